@@ -156,6 +156,9 @@ def _print_summary(summary: "Summary", doubts: list[str]) -> None:
     out.print()
     for cause, count in Counter(doubts).most_common(3):
         out.print(f"{count} x {cause}", style="dim")
+    for known, kinds in summary.symptoms.items():
+        if len(kinds) > 1:
+            out.print(f"{known} showed as {', '.join(kinds)}.")
     if summary.stepped:
         out.print(f"Episodes validated step by step: {summary.stepped}.")
     if summary.disagreements:

@@ -20,7 +20,7 @@ from pgtla.hunting.chase import Chase
 from pgtla.hunting.episode import Episode
 from pgtla.hunting.findings import ASSERTION, Finding, Shape, Suspect, label, symptom
 from pgtla.hunting.game import Game
-from pgtla.hunting.judgement import Judgement, gravity
+from pgtla.hunting.judgement import Judgement, Kind, gravity
 from pgtla.hunting.search import Search
 from pgtla.hunting.stage import Props, Stage, Stopped
 from pgtla.resources import scratch_dir
@@ -66,6 +66,7 @@ class Summary(msgspec.Struct, frozen=True):
     folder: str
     stepped: int = 0
     disagreements: int = 0
+    symptoms: dict[str, list[Kind]] = {}
 
     def status(self, *, allow_known: bool) -> Status:
         if self.unlabelled or (self.findings and not allow_known):
@@ -118,6 +119,7 @@ class Hunt:
     def __init__(self, plan: Plan, found: Callable[[Finding], None]) -> None:
         self.findings: list[Finding] = []
         self.doubts: list[str] = []
+        self.symptoms: dict[str, list[Kind]] = {}  # of each label, whether reported or not
         self.stepped = self.disagreements = 0
         self.played = 0
         self.shrinking: list[str] = []  # the kind of each failure that is being run down
@@ -167,6 +169,7 @@ class Hunt:
             folder=str(self._plan.folder),
             stepped=self.stepped,
             disagreements=self.disagreements,
+            symptoms=self.symptoms,
         )
 
     def _work(self) -> None:
@@ -247,8 +250,10 @@ class Hunt:
         )
 
     def _report(self, ground: _Ground, suspect: Suspect) -> None:
+        known = ground.label(suspect) if suspect.is_bare else None
+        if known and suspect.violation.kind not in self.symptoms.setdefault(known, []):
+            self.symptoms[known].append(suspect.violation.kind)
         if not self._is_reported(ground, suspect):
-            known = ground.label(suspect) if suspect.is_bare else None
             name = f"{len(self.findings) + 1}-{known or suspect.violation.kind}"
             self.findings.append(suspect.keep(self._plan.folder / name, known))
             self._found(self.findings[-1])

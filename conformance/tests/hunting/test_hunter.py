@@ -122,6 +122,17 @@ def test_another_form_of_a_reported_finding_is_not_shrunk_in_full(hunt):
     assert 0 < len(game.played) - 150 - finding.shrink_playings < finding.shrink_playings
 
 
+def test_a_lesser_symptom_of_a_reported_finding_is_in_the_summary(hunt):
+    def judge(traits):
+        is_bad = {"parallel", "large", "trigger-mirrors"} <= traits
+        return is_bad and fails("wrong-rows" if hunting.findings else "lost")
+
+    hunting = hunt(Planted(judge), 150, allow_known=True)
+    hunting.run()
+    assert [each.kind for each in hunting.findings] == ["lost"]
+    assert hunting.summary().symptoms == {"apply-streamed-trigger-row": ["lost", "wrong-rows"]}
+
+
 def test_an_allowed_finding_is_shrunk_only_until_it_has_a_label(hunt):
     def judge(traits):
         return (
