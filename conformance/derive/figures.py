@@ -13,11 +13,14 @@ Cell = str | int | float
 
 
 class Measurement(Entry, frozen=True):
-    """A table of figures. `method` goes above it and `notes` below, both in Markdown."""
+    """A table of figures. `method` goes above it and `notes` below, both in Markdown.
+
+    A small result needs no table, and is told in `method`. A `plot` takes the table's place.
+    """
 
     method: str  # the command, and the machine if it is not the page's
-    heads: list[str]
-    rows: list[list[Cell]]  # a float is shown to two places, and a string as it is
+    heads: tuple[str, ...] = ()
+    rows: tuple[list[Cell], ...] = ()  # a float is shown to two places, and a string as it is
     commit: str = ""  # at which it was measured, if the code has changed since
     notes: str = ""
     plot: str = ""  # the name of one that benchmarks.plots.recorded draws
@@ -41,19 +44,23 @@ def load(name: str) -> Section:
 
 
 def page() -> Iterator[Derived]:
-    sections = [load(path.stem) for path in sorted(DOCS.glob("data/figures/*.toml"))]
-    sections.sort(key=lambda section: section.place)
-    paragraphs = (text.strip() for section in sections for text in _paragraphs(section))
+    sections = {path.stem: load(path.stem) for path in sorted(DOCS.glob("data/figures/*.toml"))}
+    in_order = sorted(sections, key=lambda name: sections[name].place)
+    paragraphs = (text.strip() for name in in_order for text in _paragraphs(name, sections[name]))
     yield Derived(DOCS / "figures.md", "\n\n".join(filter(None, paragraphs)), "figures")
 
 
-def _paragraphs(section: Section) -> Iterator[str]:
+def _paragraphs(name: str, section: Section) -> Iterator[str]:
     yield f"## {section.title}"
     for each in section.tables.values():
         yield each.method.strip() + (f" Measured at {each.commit}." if each.commit else "")
-        yield table(each.heads, ([*map(_shown, row)] for row in each.rows))
-        yield f"![{each.caption}](plots/{each.plot}.svg)" if each.plot else ""
-        yield each.notes
+        if each.plot:
+            yield f"![{each.caption}](plots/{each.plot}.svg)"
+            yield f"[The plot's numbers](data/figures/{name}.toml). {each.notes}"
+        else:
+            if each.rows:
+                yield table(each.heads, ([*map(_shown, row)] for row in each.rows))
+            yield each.notes
 
 
 def _shown(cell: Cell) -> str:

@@ -24,24 +24,38 @@ def _section(system: str, found: Sequence[KnownFinding]) -> Iterator[str]:
         if group:
             yield f"### {group}"
         members = [each for each in found if each.group == group]
-        shared = len(members) > 1 and len({each.versions for each in members}) == 1
-        if shared:
+        same_versions = _is_shared([each.versions for each in members])
+        same_origin = _is_shared([each.found_by for each in members])
+        if same_versions:
             yield f"All were seen on {members[0].versions}."
-        yield from (_entry(each, with_versions=not shared) for each in members)
+        if same_origin and members[0].found_by != "unrecorded":
+            yield f"All were first found {members[0].how_found}."
+        for each in members:
+            yield _entry(each, with_versions=not same_versions, with_origin=not same_origin)
 
 
-def _entry(finding: KnownFinding, *, with_versions: bool) -> str:
+def _is_shared(values: Sequence[str]) -> bool:
+    return len(values) > 1 and len(set(values)) == 1
+
+
+def _entry(finding: KnownFinding, *, with_versions: bool, with_origin: bool) -> str:
     others = [each for each in finding.scenarios if each != finding.name]
     name = code([finding.name, *others]) if finding.scenarios else f"{finding.name} (no scenario)"
     versions = f" ({finding.versions})" if with_versions else ""
-    control = f" Control: {finding.control}." if finding.control else ""
-    model = f"Model: {code(finding.models[:1])}. " if finding.models else ""
-    return (
-        f"**{name}**{versions}. {finding.schedule}{control}\n"
-        f"- Result: {finding.result}\n"
-        f"- Repair: {_repair(finding.repair)}\n"
-        f"- {model}First found: {finding.first_found}"
-    )
+    has_origin = with_origin and finding.found_by != "unrecorded"
+    evidence = [
+        f"Model: {code(finding.models[:1])}." if finding.models else "",
+        f"Control: {finding.control}." if finding.control else "",
+        f"Found {finding.how_found}." if has_origin else "",
+        finding.history,
+    ]
+    lines = [
+        f"**{name}**{versions}. {finding.schedule}",
+        f"Result: {finding.result}",
+        f"Repair: {_repair(finding.repair)}",
+        " ".join(filter(None, evidence)),
+    ]
+    return "\n- ".join(filter(None, lines))
 
 
 def _repair(repair: Repair) -> str:

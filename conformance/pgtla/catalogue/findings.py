@@ -35,7 +35,9 @@ class Repair(Entry, frozen=True):
 
 
 class Marks(Entry, frozen=True):
-    """How a hunt knows a finding: the `traits` of its shrunk episode, and a pattern of words."""
+    """How a hunt knows a finding. Its shrunk episode has all the `traits`, and fails in one of the
+    `kinds`, with words that match the pattern `detail`.
+    """
 
     kinds: tuple[str, ...]
     traits: tuple[str, ...]
@@ -70,9 +72,14 @@ class KnownFinding(Entry, frozen=True, kw_only=True):
     signature: str = ""
 
     @property
+    def how_found(self) -> str:
+        """As in "by a model"."""
+        return _FOUND_BY[self.found_by]
+
+    @property
     def first_found(self) -> str:
         """As in "By a model. We found no earlier report."."""
-        return f"{_FOUND_BY[self.found_by].capitalize()}. {self.history}".strip()
+        return f"{self.how_found.capitalize()}. {self.history}".strip()
 
 
 def load(system: str) -> dict[str, KnownFinding]:
