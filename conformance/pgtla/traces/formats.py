@@ -61,7 +61,24 @@ class Transactions(Entry, frozen=True):
 
 
 class Format(Entry, frozen=True, kw_only=True):
-    """All that the validator knows about one kind of trace. docs/traces.md explains the keys."""
+    """All that the validator knows about one kind of trace. docs/traces.md has the main keys.
+
+    Wording. `expected` names `Op(e, guard)`, which gives words for a rejection. For the guards that
+    are `worded`, those stand alone. The failure of a guard in `refuse` means a malformed trace.
+
+    Subscriptions. With `subscriptions`, each is judged on its own. `events_of` is the `spec` whose
+    events to read in an instrumented build's log, if that is not this format's name.
+
+    Designs. With `level = "protocol"`, constants come from the catalogue of the `system`, by
+    default for `design`. `honours` lists the switches on which a verdict depends: `--set` of any
+    other is refused, and so is any other guard in a header, unless it is among the `header_notes`.
+    A `dialect` is a format that takes this one's place when a trace's events or header name it.
+
+    Merging. `merge` has the action for each event of `--merge`'s first log. `merge_by_default`
+    chooses this format for `--merge` when none is named.
+
+    Large sets. Slices.tla explains `stores` and `slice`; TraceSubscription.tla is an example.
+    """
 
     name: str
     folder: str
