@@ -33,7 +33,9 @@ class Module(Entry, frozen=True):
 class Proof(Entry, frozen=True):
     """An inductive invariant of a design, over the `states` that Apalache can represent.
 
-    One of those must satisfy the invariant and break the `probe`, which says that none is large.
+    `states` gives each variable any value, and `bounds` says in words how large. The `invariant`
+    is a conjunction of names. One of those states must satisfy it and break the `probe`, which says
+    that none is large.
     """
 
     about: str
@@ -72,7 +74,7 @@ class Search(Entry, frozen=True):
 
 
 class Proofs(Entry, frozen=True):
-    """All that Apalache is asked about one system."""
+    """All that Apalache is asked about one system. `types` are the modules to type-check."""
 
     types: tuple[str, ...] = ()
     released_as: dict[str, str] = msgspec.field(default_factory=dict)  # a type check keeps its name

@@ -37,7 +37,14 @@ class Driver(ABC):
     """Plays the behaviours of one model, one after another, in one sandbox."""
 
     module: ClassVar[str]
-    """The replay module. Stages, cues and views are its values, as `values` reads them."""
+    """The replay module. Stages, cues and views are its values, as `values` reads them.
+
+    It extends the story. `Stage` is what to prepare, and `View` the labels and values that the
+    servers must show. `Cue(step)` or `NoCue` tells the driver what to do, and
+    `Obstacle(step, before)` why it cannot, or "". `WalkInit` and `WalkNext(calm)` give random
+    behaviours, with no fault while `calm`. Do not join records with `@@`: TLC's simulator can mix
+    up their fields.
+    """
 
     def __init__(self, sandbox: Sandbox, model: CatalogueModel) -> None:
         self.sandbox = sandbox
