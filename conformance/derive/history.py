@@ -19,6 +19,7 @@ class Shown(Entry, frozen=True):
     run: str  # a scenario, or the path of an episode from the top of the checkout
     buggy: str
     fixed: str
+    reason: str  # words that tell this bug's rejection from any other
 
 
 class Fix(Entry, frozen=True):
@@ -30,6 +31,7 @@ class Fix(Entry, frozen=True):
     model: str = ""
     shown: Shown | None = None
     no_model: str = ""  # why: a key of the reasons
+    differs: str = ""  # how the model or what is shown departs from the commit message
 
     def __post_init__(self) -> None:
         if bool(self.model) == bool(self.no_model):
@@ -65,6 +67,11 @@ def tables() -> Iterator[Derived]:
         if fix.model or fix.shown
     )
     yield Derived(page, table(["Fix", "Harm", "Model", "Shown by"], reached), "reached")
+
+    notes = ([commit, fix.differs] for commit, fix in history.fixes.items() if fix.differs)
+    yield Derived(
+        page, table(["Fix", "How ours differs from the commit message"], notes), "differs"
+    )
 
     rest = (
         [words, ", ".join(commit for commit, fix in history.fixes.items() if fix.no_model == key)]
