@@ -7,6 +7,13 @@
  * tables.c has chosen columns whose values are equal only if those bytes are,
  * trailing blanks aside.
  *
+ * If the publisher lacks a unique index, a change may take a value that is not
+ * free, and must fail.  A later change must not free that value first.  Where the
+ * old row shows the value, its key orders the two.  Where it does not, the later
+ * change has the hazard "index".  Any index may be one that the publisher lacks:
+ * the stream names none, and its catalogs say what it has now, not what it had
+ * when it made the change.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -145,7 +152,11 @@ keys_of_unique_index(Change *change, const KeyRules *rules, int index, const Val
 	bool		old_shows_value = bms_equal(unique->in_identity, unique->columns);
 
 	if (old != NULL && !old_shows_value)
+	{
 		keys_add(&change->frees, keys_hash(change, KEY_SOME_VALUE, index, unique->in_identity, old));
+		if (MySettings.unique_keys && !MySettings.same_indexes)
+			change->hazards |= HAZARD_INDEX;
+	}
 	else if (old != NULL && !(unique->nulls_distinct && keys_has_null(unique->columns, old)))
 		keys_add(&change->frees, keys_hash(change, KEY_UNIQUE_VALUE, index, unique->columns, old));
 

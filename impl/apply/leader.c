@@ -267,6 +267,15 @@ leader_notice_root(const Change *change)
 	just_described = InvalidOid;
 }
 
+/* The spec's WithLocalIndexes.  Unlike a barrier, this holds up no later transaction. */
+static void
+leader_heed_local_indexes(Message *message, const Change *change)
+{
+	Assert(message->nafter == 0);
+	if (MySettings.know_local_indexes && (change->hazards & HAZARD_INDEX))
+		leader_depend_on_all_earlier(message);
+}
+
 /* Wait for the last writer of each key, and for the last barrier; become the last writer. */
 static void
 leader_track(Message *message, const KeySet *recorded, const KeySet *only_checked)
@@ -322,6 +331,7 @@ leader_read_change(Message *message)
 		leader_raise_barrier(message);
 	else
 	{
+		leader_heed_local_indexes(message, &change);
 		leader_track(message, &recorded, &only_checked);
 		message->fingerprint = change.fingerprint;
 	}

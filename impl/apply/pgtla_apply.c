@@ -40,7 +40,9 @@
  *
  * 2. Two changes that share no key are independent.  Where that cannot be
  *	  shown, the transaction becomes a BARRIER: it waits for all before it, and
- *	  all after it wait for it.  See rules_derive() and tables_verify().
+ *	  all after it wait for it.  See rules_derive() and tables_verify().  A
+ *	  change that frees a unique value without naming it only waits for all
+ *	  before it.  See leader_heed_local_indexes().
  *
  * 3. A transaction commits only after its predecessor, so the committed ones are
  *	  a prefix of the stream.  See leader_read_commit().

@@ -67,7 +67,10 @@ typedef enum TableKind
 #define HAZARD_KEY		0x04
 #define HAZARD_SCHEMA	0x08
 #define HAZARD_CAP		0x10
-#define HAZARD_ALL		0x1F
+#define HAZARD_BARRIERS 0x1F
+
+/* It frees a value in a unique index that the publisher may lack.  This is no barrier. */
+#define HAZARD_INDEX	0x20
 
 typedef struct Settings
 {
@@ -80,10 +83,12 @@ typedef struct Settings
 	int			dependency_table;
 	bool		commit_order;
 	bool		unique_keys;
+	bool		same_indexes;	/* no switch: a promise about the publisher */
 
 	/* Only a test build can turn these guards off. */
 	bool		track_inserts;
 	bool		track_deletes;
+	bool		know_local_indexes;
 	bool		forward_relations;
 	bool		leader_waits;
 	bool		wait_for_lock_owner;

@@ -67,6 +67,7 @@ static const struct config_enum_entry hazard_options[] = {
 	{"key", HAZARD_KEY, false},
 	{"schema", HAZARD_SCHEMA, false},
 	{"cap", HAZARD_CAP, false},
+	{"index", HAZARD_INDEX, false},
 	{NULL, 0, false}
 };
 
@@ -84,6 +85,7 @@ typedef struct Guard
 static const Guard guards[] = {
 	GUARD(track_inserts, "The replica identity of an inserted row is a key."),
 	GUARD(track_deletes, "The replica identity of a deleted row is a key."),
+	GUARD(know_local_indexes, "A change that frees a value of a local index waits for all before it."),
 	GUARD(forward_relations, "A worker is sent a table's description before it needs it."),
 	GUARD(leader_waits, "A transaction that the leader applies waits like any other."),
 	GUARD(wait_for_lock_owner, "A wait goes on if the awaited transaction has yet to begin."),
@@ -98,7 +100,7 @@ static const Guard guards[] = {
 /* GUCs */
 static Settings configured = {
 	.track_updates = TRACK_OLD | TRACK_NEW,
-	.barriers = HAZARD_ALL,
+	.barriers = HAZARD_BARRIERS,
 	.cleanup = CLEANUP_COMMITTED,
 };
 static int	commit_order_override = AS_DESIGNED;
@@ -125,7 +127,7 @@ settings_check_barriers(char **newval, void **extra, GucSource source)
 
 		while (option->name != NULL && strcmp(option->name, name) != 0)
 			option++;
-		if (option->name == NULL)
+		if ((option->val & HAZARD_BARRIERS) == 0)
 		{
 			GUC_check_errdetail("Unrecognized barrier: \"%s\".", name);
 			GUC_check_errhint("Available values: truncate, trigger, key, schema, cap.");
@@ -189,6 +191,11 @@ settings_init(void)
 							 "Whether the values of other unique indexes are keys.",
 							 "Without that, apply can fail with false duplicate key errors.",
 							 &unique_keys_override, AS_DESIGNED, override_options,
+							 PGC_SIGHUP, 0, NULL, NULL, NULL);
+	DefineCustomBoolVariable(EXTENSION_NAME ".same_indexes",
+							 "Promises that the publisher has each unique index of the subscriber.",
+							 "If it has not, a duplicate key can first show as a deadlock.",
+							 &configured.same_indexes, false,
 							 PGC_SIGHUP, 0, NULL, NULL, NULL);
 	DefineCustomEnumVariable(EXTENSION_NAME ".dependency_table",
 							 "Whether the leader sweeps a local table, or workers clean a shared one.",
@@ -314,7 +321,7 @@ settings_append_json(StringInfo out, const Settings *settings)
 	settings_append_enum(out, "dependency_table", settings->dependency_table, table_options);
 	settings_append_enum(out, "track_updates", settings->track_updates, update_options);
 	settings_append_enum(out, "cleanup", settings->cleanup, cleanup_options);
-	if (settings->barriers != HAZARD_ALL)
+	if (settings->barriers != HAZARD_BARRIERS)
 	{
 		appendStringInfoString(out, ",\"barriers\":");
 		settings_append_hazards(out, settings->barriers);
@@ -331,5 +338,5 @@ settings_differ(const Settings *a, const Settings *b)
 	settings_append_json(switches_a, a);
 	settings_append_json(switches_b, b);
 	return a->design != b->design || a->queue_size != b->queue_size ||
-		strcmp(switches_a->data, switches_b->data) != 0;
+		a->same_indexes != b->same_indexes || strcmp(switches_a->data, switches_b->data) != 0;
 }

@@ -104,7 +104,8 @@ Whichever(s, t)     == TRUE
 
 WorkloadObstacle ==
     CASE Constraint = "foreign-key" -> "the applier has no keys for foreign keys"
-      [] Constraint = "subscriber-unique" /\ KnowLocalIndexes -> "the applier does not tell local indexes from others"
+      [] Constraint = "subscriber-unique" /\ KnowLocalIndexes /\ (Identity = "full" \/ ~TrackUniqueKeys) ->
+           "the applier heeds a local index only if it has keys for it, and the old row hides its value"
       [] "deferred-trigger" \in Complications -> "deferred triggers are not driven"
       [] Mixed("trigger", SameOperation)' -> "a real trigger fires for every statement of its kind"
       [] "key" \in Barriers /\ Mixed("key", Whichever)' -> "a real key's type is a hazard for every statement"

@@ -50,9 +50,10 @@ OnReadRelation(e) ==
 OnForwardRelation(e) == ReadStep(e) /\ ForwardRelation(e.table)
 
 OnReadChange(e) ==
-    \E c \in {[op |-> e.op, tables |-> e.tables, old |-> e.old, new |-> e.new, takes |-> e.takes,
-               frees |-> e.frees, mayTake |-> e.may_take, hazards |-> HazardsOf(e),
-               checks |-> {}, records |-> {}, after |-> {}]} :
+    \E c \in {WithLocalIndexes(
+                 [op |-> e.op, tables |-> e.tables, old |-> e.old, new |-> e.new, takes |-> e.takes,
+                  frees |-> e.frees, mayTake |-> e.may_take, hazards |-> HazardsOf(e),
+                  checks |-> {}, records |-> {}, after |-> {}])} :
         /\ ReadStep(e)
         /\ KeysFitOperation(e)
         /\ ReadChange(c)

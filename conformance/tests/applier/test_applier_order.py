@@ -32,10 +32,10 @@ def held(rig, statements):
     session.close()
 
 
-def race(rig, first, second, *, rows="", schema="", **setup):
+def race(rig, first, second, *, rows="", schema="", same_indexes=False, **setup):
     """Returns whether the second's changes waited for the first, and the second's hazards."""
     rig.subscribe(GATE + schema, **setup)
-    with rig.applying() as pair:
+    with rig.applying(same_indexes=same_indexes) as pair:
         if rows:
             pair.commit(rows)
             pair.catch_up()
@@ -242,7 +242,7 @@ BARRIERS = {
 
 @pytest.mark.parametrize("name", SHARE_A_KEY)
 def test_changes_that_share_a_key_are_ordered(rig, name):
-    assert race(rig, **SHARE_A_KEY[name]) == (True, set())
+    assert race(rig, **SHARE_A_KEY[name], same_indexes=True) == (True, set())
 
 
 @pytest.mark.parametrize("name", INDEPENDENT)
@@ -262,7 +262,40 @@ def test_a_leaf_s_null_is_not_taken_for_a_toasted_value_that_stays(rig):
         "UPDATE t SET id = 2",
         rows=f"INSERT INTO t VALUES (1, {LONG})",
     )
-    assert race(rig, **setup) == (True, {"key"})
+    assert race(rig, **setup) == (True, {"key", "index"})
+
+
+LOCAL_INDEX = "CREATE UNIQUE INDEX ON t (v);"
+DELETE_ONE = "DELETE FROM t WHERE id = 1"
+FREES = {  # the publisher's table, the subscriber's, and what frees the value
+    "a delete": (KEYED, KEYED + LOCAL_INDEX, DELETE_ONE),
+    "an update": (KEYED, KEYED + LOCAL_INDEX, "UPDATE t SET v = 'b' WHERE id = 1"),
+    "on a partition": (KEYED, LEAVES + "CREATE UNIQUE INDEX ON low (v)", DELETE_ONE),
+    "under identity full": (KEYED + FULL, KEYED + LOCAL_INDEX, DELETE_ONE),
+}
+
+
+@pytest.mark.parametrize("name", FREES)
+def test_a_collision_in_a_local_index_is_a_duplicate_key_though_the_value_is_freed_later(rig, name):
+    remote, local, frees = FREES[name]
+    rig.subscribe(GATE, remote=remote, local=local)
+    with rig.applying(errors=True) as pair:
+        pair.commit(ONE)
+        pair.catch_up()
+        with held(rig, "INSERT INTO t VALUES (2, 'a')") as first:
+            later = pair.commit(frees)
+            waiter = pair.wait_for_waiter(later, first)
+            has_written = "SELECT backend_xid IS NOT NULL FROM pg_stat_activity WHERE pid = %s"
+            assert not rig.subscriber.value(has_written, [waiter.pid])
+        rig.wait_for_log("conflict=insert_exists")
+        assert rig.subscriber.sql("TABLE t") == [(1, "a")]
+        rig.subscriber.sql("UPDATE t SET v = 'c'")
+    assert "deadlock" not in rig.log()
+
+
+@pytest.mark.parametrize(("same", "expected"), [(False, (True, {"index"})), (True, (False, set()))])
+def test_any_unique_index_may_be_local_unless_it_is_promised_not_to_be(rig, same, expected):
+    assert race(rig, **case(UNIQUE, ONE, TWO, DELETE_ONE), same_indexes=same) == expected
 
 
 def test_an_old_row_that_is_not_the_subscriber_s_costs_a_retry_and_no_more(rig):

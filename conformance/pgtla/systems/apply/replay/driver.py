@@ -32,7 +32,7 @@ _SUBSCRIBER: Settings = {
 }
 
 # These guards are no settings. ReplayApply.tla knows the steps to which they matter.
-_LEFT_TO_OBSTACLES = ("foreign_keys", "know_local_indexes", "wait_for_room")
+_LEFT_TO_OBSTACLES = ("foreign_keys", "wait_for_room")
 
 # A group that has failed this often on its own is taken to fail for ever.
 _RETRIES = 5
@@ -80,7 +80,8 @@ class ApplyDriver(Driver):
         if not self._values["schemas"] and "truncate" not in barriers:
             # A real TRUNCATE brings a new description, which this model has left out.
             switches["barriers"] = tuple(each for each in barriers if each != "schema")
-        return {"design": design, **switches}
+        same_indexes = self._values["constraint"] != "subscriber-unique"
+        return {"design": design, "same_indexes": same_indexes, **switches}
 
     def begin(self, stage: object, view: Mapping[str, object], folder: Path) -> None:
         pair = self._pair
