@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple, get_args
 from pgtla.errors import PgtlaError
 from pgtla.traces import Result
 
-Kind = Literal["false-error", "hang", "wrong-rows", "reordered", "repeated", "lost", "crash"]
+Kind = Literal[
+    "leak", "false-error", "hang", "wrong-rows", "reordered", "repeated", "lost", "crash"
+]
 """From the mildest to the gravest."""
 
 gravity = get_args(Kind).index

@@ -39,7 +39,12 @@ OURS = Applier(
 UNSUPPORTED = ("prepare", "disable", "disable-on-error")
 """The features that ours refuses."""
 
-FEATURES = {"tuning": Feature("Our applier has few workers, short queues or a small table.", 0.75)}
+FEATURES = {
+    "tuning": Feature("Our applier has few workers, short queues or a small table.", 0.75),
+    "via-root": Feature("Partitions are published as their root.", 0.15),
+    "slow": Feature("An IMMUTABLE trigger makes the rows of one table slow to apply.", 0.15),
+    "local-wait": Feature("A session that holds apply back asks for a table, and waits.", 0.15),
+}
 _TUNINGS: dict[str, tuple[Value, ...]] = {
     "workers": (1, 2, 2, 3),
     "queue_depth": (1, 2, 128),

@@ -16,9 +16,11 @@ class Subscription(Part, frozen=True):
 
     tables: tuple[str, ...]
     options: dict[Name, Value] = msgspec.field(default_factory=dict)
+    via_root: bool = False
 
     def publish(self, name: str) -> str:
-        return f"CREATE PUBLICATION {name} FOR TABLE {', '.join(self.tables)}"
+        how = " WITH (publish_via_partition_root = true)" if self.via_root else ""
+        return f"CREATE PUBLICATION {name} FOR TABLE {', '.join(self.tables)}{how}"
 
     def clauses(self, name: str) -> str:
         """What follows CONNECTION. The default of `streaming` differs by version."""

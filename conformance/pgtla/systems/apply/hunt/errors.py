@@ -24,6 +24,7 @@ class Error(NamedTuple):
     state: str
     message: str
     xid: int | None  # the publisher's
+    cycle: frozenset[int] = frozenset()  # the processes of a deadlock
 
 
 def errors_in(log: str) -> list[Error]:
@@ -33,5 +34,8 @@ def errors_in(log: str) -> list[Error]:
         if not _NOISE.search(message):
             rest = log[match.end() : match.end() + 4000].partition(f"[{pid}]")[2]
             xid = re.search(r"processing remote data .* in transaction (\d+)", rest)
-            found.append(Error(state, message, int(xid[1]) if xid else None))
+            cycle = re.findall(r"blocked by process (\d+)", rest) if state == "40P01" else ()
+            found.append(
+                Error(state, message, int(xid[1]) if xid else None, frozenset(map(int, cycle)))
+            )
     return found

@@ -33,6 +33,7 @@ class Facts:
     positions: list[int]  # the publisher's, after each step
     wrote_locally: bool
     acts_at_prepare: bool  # the subscriber's own triggers and constraints may have, by design
+    waiters: frozenset[int] = frozenset()  # local sessions that chose to wait for our applier
 
 
 @dataclass
@@ -153,7 +154,7 @@ class Judge:
         facts = self.facts
         committed = {each.xid for each in facts.serial.transactions}
         looping = Counter(each.state for each in facts.ending.errors)
-        for state, message, xid in facts.errors:
+        for state, message, xid, cycle in facts.errors:
             if state in facts.serial.errors or state.startswith(_ASKED_FOR):
                 continue
             if not (state.startswith(_NEVER_PASSING) or looping[state] >= LOOP):
@@ -161,6 +162,8 @@ class Judge:
             of_data = state.startswith(("22", "23"))
             if of_data and (facts.acts_at_prepare or xid not in {None, *committed}):
                 self.doubts.append(f"apply failed in work that had yet to commit: {message}")
+            elif cycle & facts.waiters:
+                self.doubts.append("apply lost a deadlock to a local session: apply-local-deadlock")
             elif has_measure or state.startswith("XX"):
                 yield Violation("false-error", f"apply fails with {state}: {message}")
 

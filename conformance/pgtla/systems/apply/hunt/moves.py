@@ -11,6 +11,7 @@ from pgtla.hunting.episode import Step
 from pgtla.systems.apply.hunt.episode import PUBLISHER, SUBSCRIBER
 from pgtla.systems.apply.hunt.features import IN_SOME_ROUNDS
 from pgtla.systems.apply.hunt.ledger import Ledger, Transaction
+from pgtla.systems.apply.hunt.promises import PATIENCE
 from pgtla.systems.apply.hunt.schema import FILL, GATES, IMMEDIATE, Schema
 
 Choices = Sequence[tuple[float, Callable[[], None]]]
@@ -245,12 +246,20 @@ class Round:
         for _ in range(self._random.choice([1, 1, 2])):
             self._choose(self._writes())
         self._racing, self._rival = False, None
+        if self._has("local-wait") and len(self._holds) == 1 and self._chance(0.5):
+            self._wait_for_apply()
         if self._chance(0.4):
             self._choose(self._faults())
         if self._holds and self._chance(0.85):
             self._release()
             if self._chance(0.25):
                 self._choose(self._faults())
+
+    def _wait_for_apply(self) -> None:
+        """If that closes a cycle, the session is to be the first that looks for one."""
+        waits = [f"SET LOCAL lock_timeout = '{PATIENCE}s'", "SET LOCAL deadlock_timeout = '40ms'"]
+        lock = f"LOCK {self._random.choice(self._schema.tables).name} IN SHARE MODE"
+        self._sql(SUBSCRIBER, ["SELECT pg_sleep(0.15)", *waits, lock], self._holds[0])
 
     def _hold_table(self) -> None:
         mode = self._random.choice(["SHARE", "ACCESS EXCLUSIVE"])

@@ -87,6 +87,8 @@ class Schema:
             self._add(ALL, f"INSERT INTO gate SELECT generate_series(0, {GATES}), 0")
             published.append("gate")
         self._local()
+        if has("slow"):
+            self._slow(self.random.choice([each for each in published if each != "bulk"]))
         self._subscribe("sub", published)
         if has("two-subscriptions"):
             self._subscribe("sub2", [self._table("other").name])
@@ -110,7 +112,8 @@ class Schema:
         if not is_parent:
             table.has_identity = full or not self._maybe("keyless", 0.8)
             table.has_key = table.has_identity and not (full and self.random.random() < 0.5)
-            table.partitioned = table.has_key and not full and self._maybe("partitions")
+            can_split = table.has_key and not full
+            table.partitioned = can_split and (self._maybe("partitions") or self._maybe("via-root"))
         columns = f"{_KEYS[table.key_type]}, u int, v text"
         if table.has_key:
             is_pair = table.key_type == "pair"
@@ -133,7 +136,7 @@ class Schema:
         return table
 
     def _partition(self, name: str, create: str) -> None:
-        where = self.random.choice([ALL, SUBSCRIBER])
+        where = ALL if "via-root" in self.features else self.random.choice([ALL, SUBSCRIBER])
         firsts = ", ".join(f"'{KEYS_APART * number + 1}'" for number in range(ROUNDS))
         if where == SUBSCRIBER:
             self._add(PUBLISHER, create)
@@ -191,6 +194,16 @@ class Schema:
         if "lock-timeout" in self.features:
             self._set(SUBSCRIBER, "lock_timeout", "50ms")
 
+    def _slow(self, table: str) -> None:
+        self._add(
+            SUBSCRIBER,
+            "CREATE FUNCTION dawdle() RETURNS trigger IMMUTABLE LANGUAGE plpgsql"
+            " AS $$ BEGIN PERFORM pg_sleep(0.03); RETURN NULL; END $$",
+            f"CREATE TRIGGER dawdle AFTER INSERT OR UPDATE OR DELETE ON {table}"
+            " FOR EACH ROW EXECUTE FUNCTION dawdle()",
+            f"ALTER TABLE {table} ENABLE ALWAYS TRIGGER dawdle",
+        )
+
     def _trigger(self, table: Table) -> None:
         random = self.random
         seen = ["CREATE TABLE seen (operation text)"]
@@ -236,4 +249,6 @@ class Schema:
         ):
             if self._maybe(feature, 0.85):
                 options[option] = True
-        self.subscriptions[name] = Subscription(tables=tuple(tables), options=options)
+        self.subscriptions[name] = Subscription(
+            tables=tuple(tables), options=options, via_root="via-root" in self.features
+        )

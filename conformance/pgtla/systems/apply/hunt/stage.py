@@ -1,6 +1,7 @@
 """Play an episode on a publisher and a subscriber, and gather the facts that it is judged by."""
 
 import re
+import time
 from contextlib import closing, suppress
 from functools import partial
 from itertools import chain
@@ -22,6 +23,7 @@ from pgtla.systems.apply.hunt.episode import PUBLISHER, SUBSCRIBER, ApplyEpisode
 from pgtla.systems.apply.hunt.errors import LINE_PREFIX
 from pgtla.systems.apply.hunt.faults import inflict
 from pgtla.systems.apply.hunt.judge import Facts, Judge
+from pgtla.systems.apply.hunt.promises import Promises
 from pgtla.systems.apply.hunt.servers import SETTINGS
 from pgtla.systems.apply.hunt.tap import Test
 from pgtla.systems.apply.hunt.traits import of_step
@@ -43,6 +45,7 @@ _BEYOND = re.compile(
     r"|replication_(origin|slot)",
     re.IGNORECASE,
 )
+_WAITS = re.compile(r"SET (LOCAL )?lock_timeout", re.IGNORECASE)
 _DROP_SLOTS = """
 SELECT CASE WHEN active THEN pg_terminate_backend(active_pid)::text
             ELSE pg_drop_replication_slot(slot_name)::text END
@@ -128,7 +131,9 @@ class ApplyStage(Stage[ApplyEpisode]):
         self._story, self._errors, self._skips, self._state = judgement.story, 0, 0, ""
         self._failing_steps = 0
         self._writers: set[str | None] = set()
-        self._wrote_locally = self._has_failed = False
+        self._waiters: set[int] = set()
+        self._promises = Promises(self._subscriber, self._watch) if episode.applier else None
+        self._wrote_locally = self._has_failed = self._is_blocked = False
         locks_time_out = self._subscriber.value("SHOW lock_timeout") != "0"
 
         positions = []
@@ -145,6 +150,8 @@ class ApplyStage(Stage[ApplyEpisode]):
                 test.steps.pop()
             position, workers = self._watch.settle(locks_time_out=locks_time_out)
             positions.append(position)
+            if self._promises:
+                self._promises.check_cap()
             before = self._state
             self._tell(workers)
             judgement.reached |= {f"{before} / {each} / {self._state}" for each in of_step(step)}
@@ -153,7 +160,8 @@ class ApplyStage(Stage[ApplyEpisode]):
         facts = self._facts(episode, judgement, start, positions)
         self._tell([])
         judge = Judge(facts, partial(self.validate, judgement, "apply-contract"))
-        judgement.violation = judge.violation()
+        broken = self._promises.broken if self._promises else []
+        judgement.violation = judge.violation() or next(iter(broken), None)
         judgement.doubt = Unjudged(judge.doubts[0]) if judge.doubts else None
         if judgement.violation and judgement.violation.kind == "lost":
             unscripted = {"restart": facts.errors, "rollback": rolled_back}
@@ -195,6 +203,10 @@ class ApplyStage(Stage[ApplyEpisode]):
                 self._wal.close()
             inflict(step.do, server, self._applier)
             return True
+        waits = self._promises and step.on == SUBSCRIBER and any(map(_WAITS.match, step.sql))
+        if waits:
+            self._waiters.add(server.session(step.session).info.backend_pid)
+        start = time.monotonic()
         try:
             for reply in server.run(step, place):
                 if step.on == SUBSCRIBER:
@@ -204,9 +216,13 @@ class ApplyStage(Stage[ApplyEpisode]):
                         self._writers.remove(step.session)
                         self._wrote_locally |= reply.tag != "ROLLBACK"
         except Flaw as flaw:
-            if step.on == PUBLISHER or not isinstance(flaw.__cause__, errors.LockNotAvailable):
+            timed_out = isinstance(flaw.__cause__, errors.LockNotAvailable)
+            is_victim = waits and isinstance(flaw.__cause__, errors.DeadlockDetected)
+            if step.on == PUBLISHER or not (timed_out or is_victim):
                 raise
             server.session(step.session).rollback()
+            if self._promises and waits and timed_out and self._is_blocked:
+                self._promises.check_vain_wait(time.monotonic() - start)
             self._story.append("   The lock is not to be had, so the session rolls back.")
             return False
         return True
@@ -227,6 +243,7 @@ class ApplyStage(Stage[ApplyEpisode]):
         blocked = sorted(
             {"The leader" if w.is_leader else "A worker" for w in workers if w.is_blocked}
         )
+        self._is_blocked = bool(blocked)
         self._story += [f"   {who} waits for a lock." for who in blocked if who not in self._state]
         waits = (f"{each.is_leader} {each.wait_event}" for each in workers)
         self._state = " ".join([*blocked, *sorted({*waits, *(each.state for each in new)})])
@@ -256,6 +273,8 @@ class ApplyStage(Stage[ApplyEpisode]):
 
         stops = {name: each.state for name, each in measure.stops.items()}
         ending = self._watch.await_end(end, episode.subscription, stops)
+        if self._promises:
+            ending = self._promises.check_end(end, [*episode.subscription], measure, ending)
         endings = list(wal.read_endings(self._wal, start, subscriber.flush(), lambda _: None))
         # After the WAL, so that they hold every commit that it has.
         rows = {} if ending.hang else serial.rows_of(subscriber.own())
@@ -271,4 +290,5 @@ class ApplyStage(Stage[ApplyEpisode]):
             positions=positions,
             wrote_locally=self._wrote_locally,
             acts_at_prepare=two_phase and prepares and SUBSCRIBER in episode.setup,
+            waiters=frozenset(self._waiters),
         )
