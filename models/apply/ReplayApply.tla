@@ -13,13 +13,14 @@ Listed(rows) == LET Row(i) == <<i, rows[i].u, rows[i].by>> IN Each(Sorted(Presen
 
 Written == UNION {{Statements(x)[n] : n \in DOMAIN Statements(x)} : x \in Positions}
 
-(* The rows to start with, the transactions for the publisher to commit, and who hangs in the end. *)
+(* The rows to start with, the transactions for the publisher to commit, who hangs in the end, *)
+(* and where serial apply would fail too.                                                      *)
 Stage ==
     LET ordinary == {x \in Positions : \A y \in 1..x : log[y].end = "commit" /\ ~log[y].large}
         Plain(s) == [op |-> s.op, old |-> s.old, new |-> s.new, u |-> s.u, hazards |-> s.hazards]
         Whole(x) == [schema |-> log[x].schema, statements |-> Each(Statements(x), Plain)]
     IN  [rows |-> Listed(InitialRows), transactions |-> Each(Sorted(ordinary), Whole),
-         hanging |-> UNION UndetectedDeadlocks]
+         hanging |-> UNION UndetectedDeadlocks, stops |-> {x \in ordinary : SerialApplyFails(x)}]
 
 -----------------------------------------------------------------------------
 (***************************************************************************)

@@ -55,6 +55,21 @@ def test_the_servers_follow_random_behaviours(replayed, model):
     assert {action for each in results for action in each.actions} >= SIMULATED[model]
 
 
+def test_a_local_index_that_is_not_heeded_deadlocks_and_safe_rejects_that(replayed):
+    (result,) = replayed("apply-local-index-unknown")
+    assert result.damage == ("The subscriber's log has ERROR: deadlock detected",)
+    assert [trace.verdict for trace in result.traces] == ["accepted"]
+    assert (result.under_safe.verdict, result.under_safe.guard) == ("rejected", "WaitsAsLogged")
+
+
+@pytest.mark.soak
+def test_to_stop_at_a_local_index_as_serial_apply_does_is_no_damage(replayed):
+    heeded = ["know_local_indexes=on"]
+    results = replayed("apply-local-index-unknown", settings=heeded, simulate=4, seed=1)
+    assert {each.verdict for each in results} == {"followed"}
+    assert "Error" in {action for each in results for action in each.actions}
+
+
 def test_a_release_without_the_bug_diverges(replayed):
     (result,) = replayed("decoding-lost-row", version="18")
     assert result.verdict == "diverged"

@@ -22,6 +22,12 @@ def in_logs(subscriber: str, publisher: str) -> Iterator[str]:
             yield f"On the subscriber {trigger} sees {rows}; on the publisher it saw {there}."
 
 
+def without_duplicate_key(log: str, xid: int) -> str:
+    """The log, less the error at which serial apply stops too."""
+    error = r"(?s)ERROR:  conflict detected .*? in transaction (\d+), finished"
+    return re.sub(error, lambda match: "" if int(match[1]) == xid else match[0], log)
+
+
 def in_readings(readings: Iterable[Rows], states: list[Rows]) -> Iterator[str]:
     """The first state that a reader saw, and that the publisher never had."""
     for rows in readings:

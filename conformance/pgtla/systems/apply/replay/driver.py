@@ -163,13 +163,18 @@ class ApplyDriver(Driver):
             server.log.read_bytes()[size:].decode(errors="replace")
             for server, size in zip(servers, self._log_sizes, strict=True)
         )
+        if stop := min(self._stage.stops, default=0):
+            subscriber_log = damage.without_duplicate_key(
+                subscriber_log, self._history.xid_at(stop)
+            )
         yield from damage.in_readings(self._readings, self._history.states)
         yield from damage.in_logs(subscriber_log, publisher_log)
         cap = self._values["table_cap"]
         if isinstance(cap, int) and self._most_entries > cap:
             yield f"The dependency table has {self._most_entries} entries, and a cap of {cap}."
         if not caught_up:
-            yield f"Apply fails again on each of {_RETRIES - 1} retries."
+            if not (stop and rows_of(self._reader) == self._history.states[stop - 1]):
+                yield f"Apply fails again on each of {_RETRIES - 1} retries."
             return
         yield from damage.in_rows(rows_of(self._reader), self._history.states[-1])
         if entries := self._pair.processes()[0].table_entries:

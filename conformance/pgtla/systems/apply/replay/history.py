@@ -69,6 +69,7 @@ class ApplyStage(msgspec.Struct, frozen=True):
     rows: Rows
     transactions: tuple[Transaction, ...]
     hanging: tuple[int, ...]
+    stops: tuple[int, ...] = ()
 
 
 def rows_of(session: Connection) -> Rows:
@@ -103,6 +104,9 @@ class History:
 
     def position_of_xid(self, xid: int | None) -> int:
         return self._xids.index(xid) + 1 if xid else 0
+
+    def xid_at(self, position: int) -> int:
+        return int(self._xids[position - 1])
 
     def position_of_lsn(self, lsn: int) -> int:
         return bisect_right(self._ends, lsn)
