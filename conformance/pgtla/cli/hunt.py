@@ -88,10 +88,16 @@ def hunt(
     for name in sorted(left_out - (known := {name for _, name, _ in features})):
         error = unknown_name("feature", name, sorted(known))
         raise PgtlaError(error.cause, error.next_step.replace("pgtla list", "pgtla hunt --list"))
-    share = Shard.parse(shard)
+    share, postgres = Shard.parse(shard), find(version, bin_dir)
+    for each in [each for each in games if postgres.major < each.since]:
+        needs = f"needs PostgreSQL {each.since} or later"
+        if systems:
+            raise PgtlaError(f"A hunt of {each.system} {needs}.", "Choose one with --pg.")
+        err.print(f"The hunt leaves out {each.system}, which {needs}.")
+        games.remove(each)
     plan = Plan(
         games,
-        find(version, bin_dir),
+        postgres,
         run_dir("hunt", output),
         seconds=60 * minutes,
         episodes=episodes,

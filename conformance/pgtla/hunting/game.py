@@ -25,6 +25,7 @@ class Game(ABC, Generic[E]):
     episode: type[E]
     servers: ClassVar[Mapping[str, Collection[str]]]  # each with what a step can `do` to it
     features: Mapping[str, Feature]
+    since: ClassVar[int] = 0  # the first major version that has what it hunts
     moves: ClassVar[tuple[int, int]] = (4, 14)  # the fewest and the most in an episode
     moves_stand_alone: ClassVar[bool] = False  # so that one which fails may be played by itself
     simpler_sheds_traits: ClassVar[bool] = False  # it has a form without each trait of the steps

@@ -1,0 +1,70 @@
+"""A publisher and a subscriber, on which one episode after another copies tables."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from pgtla.hunting.episode import Place, Step
+from pgtla.hunting.judgement import Kind
+from pgtla.hunting.sessions import FLUSH, STILL_WAL
+from pgtla.hunting.subscribed import workers
+from pgtla.hunting.subscribed.moves import SUBSCRIBER
+from pgtla.hunting.subscribed.stage import Leftovers, SubscribedStage
+from pgtla.servers.cluster import Settings
+from pgtla.servers.waiting import wait_for
+from pgtla.systems.tablesync.hunt.witness import TableSyncWitness
+
+PUBLISHER = "publisher"
+
+_DROP_SLOTS = "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots"
+_PROGRESS = f"""
+SELECT EXISTS (SELECT FROM pg_stat_subscription JOIN pg_stat_activity USING (pid)
+        WHERE {workers.APPLY} AND wait_event = '{workers.HAND_OVER}'),
+    EXISTS (SELECT FROM pg_subscription_rel WHERE srsubstate <> 'r')
+"""
+
+
+class TableSyncStage(SubscribedStage[TableSyncWitness]):
+    settings: ClassVar[Mapping[str, Settings]] = {
+        PUBLISHER: {**STILL_WAL, "wal_level": "logical"},
+        SUBSCRIBER: {**STILL_WAL, "wal_retrieve_retry_interval": "20ms"},
+    }
+    flush = FLUSH
+    contract = "tablesync-contract"
+    kinds: ClassVar[Mapping[str, Kind]] = {"NotYetThere": "repeated", "AwaitsCopy": "repeated"}
+    leftovers = Leftovers(
+        "a sync slot", True, "SELECT slot_name FROM pg_replication_slots WHERE slot_name ~ '_sync_'"
+    )
+    promise = "Each table must become READY, with the rows of the publisher."
+
+    def summon(self, tables: Sequence[str]) -> TableSyncWitness:
+        return TableSyncWitness(self.publisher, self.subscriber, tables)
+
+    def clear(self) -> None:
+        publisher, subscriber = self.servers
+        for server in self.servers:
+            server.end_sessions()
+        if subscriber.rows("SELECT FROM pg_subscription"):
+            subscriber.rows("DROP SUBSCRIPTION sub")
+        wait_for("the walsenders to end", lambda: not publisher.rows("TABLE pg_stat_replication"))
+        publisher.rows(_DROP_SLOTS)
+        publisher.rows("DROP PUBLICATION IF EXISTS pub")
+        for server in self.servers:
+            server.empty()
+
+    def do(self, fault: str, on: str) -> None:
+        if fault not in ("freeze", "end-sync"):
+            self._note_restart()
+        super().do(fault, on)
+        if (fault, on) == ("crash", SUBSCRIBER):
+            self.witness.look(after_crash=True)
+
+    def run(self, step: Step, place: Place) -> None:
+        if any(each.upper().endswith("DISABLE") for each in step.sql):
+            self._note_restart()
+        super().run(step, place)
+
+    def _note_restart(self) -> None:
+        """What a fault comes to depends on where it finds the hand-over."""
+        ((waits, unready),) = self.subscriber.rows(_PROGRESS)
+        self.judgement.traits |= {"restart-in-sync"} if unready else set()
+        self.judgement.traits |= {"restart-in-catch-up"} if waits else set()
