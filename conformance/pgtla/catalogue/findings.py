@@ -44,6 +44,7 @@ class Marks(Entry, frozen=True):
     detail: str = ""
     without: tuple[str, ...] = ()  # traits that it must lack
     on: str = ""  # a pattern for the versions that have the bug, so that its return is not allowed
+    hunt: str = ""  # the system whose hunt meets it so, if that is another
 
 
 class KnownFinding(Entry, frozen=True, kw_only=True):

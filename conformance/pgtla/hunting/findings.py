@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from pgtla import catalogue
 from pgtla.catalogue import findings as record
 from pgtla.hunting import files
 from pgtla.hunting.episode import ALL, Episode
@@ -116,9 +117,11 @@ def label(
     """The known finding whose marks a shrunk episode has. Of several, the one with most."""
     fitting = [
         (len(marks.traits), name)
-        for name, known in record.load(system).items()
+        for owner in catalogue.systems()
+        for name, known in record.load(owner).items()
         for marks in known.marks
-        if violation.kind in marks.kinds
+        if (marks.hunt or owner) == system
+        and violation.kind in marks.kinds
         and traits.issuperset(marks.traits)
         and traits.isdisjoint(marks.without)
         and re.search(marks.detail, violation.detail)

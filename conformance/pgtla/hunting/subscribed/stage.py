@@ -105,7 +105,7 @@ class SubscribedStage(Stage[Episode], Generic[W]):
                     self.script.add("settle();", "")
                     self.settle()
                     self._tell(step.do or step.sql[-1])
-                self._let_go()
+                self.let_go()
                 self.witness.require_owed()
             except Unjudged as doubt:
                 judgement.doubt, judgement.tap = doubt, None
@@ -211,7 +211,7 @@ class SubscribedStage(Stage[Episode], Generic[W]):
             self.judgement.story.append(f"   Now {news}.")
         self.judgement.reached.add(re.sub(r"\d+", "", f"{before} / {cause} / {self._picture}"))
 
-    def _let_go(self) -> None:
+    def let_go(self) -> None:
         self._frozen.close()
         for name in self.settings:
             self.script.quit(name)

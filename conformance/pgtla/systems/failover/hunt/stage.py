@@ -1,0 +1,180 @@
+"""A primary, its standby and a subscriber, set up for failover as PostgreSQL's manual says."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+from psycopg import errors, sql
+
+from pgtla.hunting.episode import Episode, Flaw, Place, Step
+from pgtla.hunting.judgement import Kind, Violation
+from pgtla.hunting.sessions import STILL_WAL, Server
+from pgtla.hunting.stage import Unjudged
+from pgtla.hunting.subscribed import workers
+from pgtla.hunting.subscribed.moves import SUBSCRIBER
+from pgtla.hunting.subscribed.stage import Leftovers, SubscribedStage
+from pgtla.servers.cluster import Settings
+from pgtla.servers.waiting import NeverHappened, wait_for
+from pgtla.systems.failover.hunt.witness import FailoverWitness
+
+PRIMARY, STANDBY = "primary", "standby"
+SINCE = 17
+
+_BOTH: Settings = {**STILL_WAL, "max_prepared_transactions": 10}
+_ROUND_LIMIT = 5  # seconds; no verdict rests on it
+
+
+class FailoverStage(SubscribedStage[FailoverWitness]):
+    """A step's primary is the server that is primary then. Once promoted, the standby takes none."""
+
+    settings: ClassVar[Mapping[str, Settings]] = {
+        PRIMARY: {**_BOTH, "wal_level": "logical", "hot_standby_feedback": True},
+        SUBSCRIBER: {**_BOTH, "wal_retrieve_retry_interval": "20ms"},
+    }
+    flush = "SELECT pg_logical_emit_message(false, '', '', true)"  # it takes no xid
+    contract = "failover-contract"
+    kinds: ClassVar[Mapping[str, Kind]] = dict.fromkeys(
+        ("NotYetApplied", "NotPreparedHere"), "repeated"
+    )
+    leftovers = Leftovers("a prepared transaction", False, "SELECT gid FROM pg_prepared_xacts")
+    template = Path(__file__).with_name("failover.pl.jinja")
+    promise = "The subscriber must end with the rows of the server that is primary."
+
+    # The test of readiness in PostgreSQL's manual, under "Logical Replication Failover".
+    needed_slots = """SELECT ARRAY(SELECT subslotname::text FROM pg_subscription UNION ALL
+        SELECT concat('pg_', srsubid, '_sync_', srrelid, '_', system_identifier)
+        FROM pg_control_system(), pg_subscription_rel WHERE srsubstate = 'f')"""
+    ready_slots = """SELECT ARRAY(SELECT slot_name::text FROM pg_replication_slots
+        WHERE synced AND NOT temporary AND invalidation_reason IS NULL)"""
+    # The slot sync worker's session on the primary shows when it last began a round.
+    has_fetched = """SELECT count(*) > 0 FROM pg_stat_activity
+        WHERE application_name ~ 'slotsync worker' AND state = 'idle' AND query_start > %s"""
+    has_synced = "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event ~* 'SlotsyncMain'"
+    sync_error = (
+        r"ERROR:  (cannot synchronize local slot.*|unexpected .*|could not (?:find|read).*)"
+    )
+
+    def start(self, episode: Episode) -> list[Server]:
+        if self.props.sandbox.postgres.major < SINCE:
+            raise Flaw(
+                (), f"Failover slots came in version {SINCE}.", f"Use --pg {SINCE} or later."
+            )
+        primary, subscriber = super().start(episode)
+        primary.rows("SELECT pg_create_physical_replication_slot(%s)", STANDBY)
+        primary.cluster.settings["primary_slot_name"] = STANDBY  # for the standby to inherit
+        standby = self.props.sandbox.standby(STANDBY, primary.cluster, synchronous=False)
+        primary.cluster.configure({"synchronized_standby_slots": STANDBY})
+        self._standby = Server(standby, "100ms")
+        return [primary, subscriber, self._standby]
+
+    def suits(self, episode: Episode) -> bool:
+        return False
+
+    def clear(self) -> None:
+        """Each episode has new servers."""
+
+    def summon(self, tables: Sequence[str]) -> FailoverWitness:
+        if len(tables) != 1:
+            raise Flaw(("setup",), "An episode of failover has one table.")
+        return FailoverWitness(self.publisher, self.subscriber, tables)
+
+    def server(self, name: str) -> Server:
+        return self._standby if name == STANDBY else super().server(name)
+
+    def settle(self) -> None:
+        super().settle()
+        if self._has_standby and self._standby.cluster.running:
+            end = self.publisher.value(self.flush)
+            replayed = "SELECT pg_last_wal_replay_lsn() >= %s::pg_lsn"
+            wait_for("the standby to catch up", lambda: self._standby.value(replayed, end))
+
+    def run(self, step: Step, place: Place) -> None:
+        if step.on == STANDBY and not (self._has_standby and self._standby.cluster.running):
+            self.judgement.story.append("   There is no standby running.")
+            return
+        super().run(step, place)
+        if self.subscriber.rows("SELECT FROM pg_subscription WHERE NOT subfailover"):
+            raise Unjudged("the subscription lacks the option failover")
+
+    def do(self, fault: str, on: str) -> None:
+        if on != STANDBY:
+            super().do(fault, on)
+        elif not self._has_standby or (fault == "sync" and not self._standby.cluster.running):
+            self.judgement.story.append("   There is no standby running.")
+        elif fault == "sync":
+            self.script.add("sync_slots();")
+            self._sync()
+        elif fault == "promote":
+            self.script.quit(PRIMARY)
+            self.script.add("fail_over();")
+            self._fail_over()
+        else:
+            self.script.add(f"{fault}_standby();")
+            self._start_standby() if fault == "start" else self._standby.cluster.stop()
+
+    def let_go(self) -> None:
+        self.script.add("start_standby();")
+        self._start_standby()
+        super().let_go()
+
+    def other_violation(self) -> Violation | None:
+        error = re.search(self.sync_error, self._standby.log())
+        return error and Violation("false-error", f"slot synchronisation fails: {error[1]}")
+
+    @property
+    def _has_standby(self) -> bool:
+        return self.publisher is not self._standby
+
+    def _start_standby(self) -> None:
+        if not self._standby.cluster.running:
+            self._standby.restart()
+
+    def _sync(self) -> None:
+        """One round. From version 19 the function goes on until every slot is ready."""
+        standby = self._standby
+        if standby.value("SHOW sync_replication_slots") == "on":
+            now = self.publisher.value("SELECT now()")
+
+            def has_made_a_round() -> bool:
+                if self.publisher.value(self.has_fetched, now):
+                    return bool(standby.value(self.has_synced))
+                return not standby.rows("SELECT pg_reload_conf()")  # which wakes it
+
+            with suppress(NeverHappened):  # after an error it is away for a minute
+                wait_for("a round", has_made_a_round, _ROUND_LIMIT)
+        else:
+            standby.session(None).execute(f"SET statement_timeout = '{_ROUND_LIMIT}s'")
+            with suppress(errors.InternalError_, errors.QueryCanceled):  # the log has it
+                standby.session(None).execute("SELECT pg_sync_replication_slots()")
+        self.judgement.reached.add(f"synced {self._is_ready()}")
+
+    def _is_ready(self) -> bool:
+        needed = self.subscriber.value(self.needed_slots)
+        return bool(needed) and {*needed} <= {*self._standby.value(self.ready_slots)}
+
+    def _fail_over(self) -> None:
+        """Lose the primary. Promote the standby, with the WAL that it has, if it is ready."""
+        subscriber, standby = self.subscriber, self._standby
+        if not subscriber.rows("SELECT FROM pg_subscription"):
+            raise Unjudged("there is no subscription to fail over")
+        subscriber.rows("ALTER SUBSCRIPTION sub DISABLE")
+        workers.terminate(subscriber, workers.pids_of("true"))
+        self.witness.look()
+        self.publisher.cluster.stop(immediate=True)
+        lagged = not standby.cluster.running
+        self._start_standby()
+        if self._is_ready():
+            standby.cluster.promote()
+            self.publisher = standby
+            self.judgement.story.append("   The primary is lost, and the standby is ready.")
+            self.judgement.traits |= {"promotion", *["lagging-promotion"] * lagged}
+            self.judgement.reached.add(f"promoted {lagged}")
+            self.witness.failed_over(standby)
+            subscriber.rows(f"ALTER SUBSCRIPTION sub CONNECTION {sql.quote(standby.cluster.dsn())}")
+        else:
+            self.judgement.story.append("   The standby is not ready, so the primary comes back.")
+            self.judgement.traits.add("crash")
+            self.publisher.restart()
+        subscriber.rows("ALTER SUBSCRIPTION sub ENABLE")
