@@ -31,12 +31,15 @@ VICTIMS = {
 """The faults that terminate processes. The others here are `crash`, `restart` and `freeze`."""
 
 _FROZEN = ("walwriter", "background writer")
+_DROP_SLOTS = """
+SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_type = 'logical'
+"""
 
 _TABLE = re.compile(r"CREATE TABLE ([a-z][a-z0-9_]*) \(id int\)")
 _ANYWHERE = r"(SELECT|BEGIN|COMMIT|ROLLBACK|SAVEPOINT|LOCK|CHECKPOINT|ALTER SYSTEM)\b.*"
 _ON_PUBLISHER = (
     r"(INSERT|PREPARE TRANSACTION)\b.*|CREATE PUBLICATION pub( FOR TABLE [\w, ]+)?"
-    r"|ALTER PUBLICATION pub (ADD|DROP) TABLE [\w, ]+"
+    r"|ALTER PUBLICATION pub (ADD|SET|DROP) TABLE [\w, ]+"
 )
 _ON_SUBSCRIBER = (
     rf"TRUNCATE \w+|CREATE SUBSCRIPTION sub CONNECTION {CONNINFO} PUBLICATION pub\b.*"
@@ -79,6 +82,22 @@ class SubscribedStage(Stage[Episode], Generic[W]):
         cluster = self.props.sandbox.cluster
         return [Server(cluster(name, each), patience) for name, each in self.settings.items()]
 
+    def clear(self) -> None:
+        publisher, subscriber = self.servers[:2]
+        for server in (publisher, subscriber):
+            server.end_sessions()
+        if subscriber.rows("SELECT FROM pg_subscription"):
+            alter = "ALTER SUBSCRIPTION sub"
+            subscriber.rows(
+                f"{alter} DISABLE; {alter} SET (slot_name = NONE); DROP SUBSCRIPTION sub"
+            )
+        for server in (publisher, subscriber):
+            server.roll_back_prepared()
+            server.empty()
+        workers.terminate(publisher, "SELECT pid FROM pg_stat_replication")
+        publisher.rows(_DROP_SLOTS)
+        publisher.rows("DROP PUBLICATION IF EXISTS pub")
+
     def act(self, episode: Episode, judgement: Judgement) -> None:
         tables = self._tables(episode)
         self.publisher, self.subscriber = self.servers[:2]
@@ -108,7 +127,7 @@ class SubscribedStage(Stage[Episode], Generic[W]):
                 self.let_go()
                 self.witness.require_owed()
             except Unjudged as doubt:
-                judgement.doubt, judgement.tap = doubt, None
+                judgement.doubt = doubt
                 self._judge_trace(None)
                 return
         self._judge()

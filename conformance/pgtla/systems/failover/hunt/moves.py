@@ -34,10 +34,11 @@ class Moves:
         may_prepare_here = has("prepare") and not has("refresh")
         self._switches = may_prepare_here and has("two-phase-switch") and major >= 18
         self._two_phase = may_prepare_here and not self._switches
-        self.is_published = not has("refresh")
+        self.is_published = self._is_subscribed = not has("refresh")
         self._rows = 0
         self._prepared: list[int] = []
         self._is_open = self._is_disabled = self._lags = False
+        self._has_synced = False  # in the last move
 
     def draw(self, dice: Sequence[Random]) -> Iterator[Step]:
         """Four fifths of the moves come before the promotion."""
@@ -53,16 +54,17 @@ class Moves:
                 self._write: 3,
                 self._in_session: 2 * has("sessions"),
                 self._prepare: 2 * has("prepare"),
-                self._refresh: has("refresh") * is_calm * (1 if self.is_published else 2),
+                self._refresh: has("refresh") * is_calm * (1 if self._is_subscribed else 3),
                 self._resubscribe: has("resubscribe") * is_calm * (not self._lags),
                 self._switch_two_phase: self._switches * (not (self._two_phase and self._prepared)),
                 self._lag: has("lag") * (0.5 if self._lags else 1.5),
-                self._sync: 2 * (not self._lags),
+                self._sync: 2 * (not (self._lags or self._has_synced)),
                 self._checkpoint: 1.5 * has("checkpoints"),
                 self._restart_apply: has("restart-apply"),
                 self._switch: has("disable") + self._is_disabled,
                 self._crash: has("crash-primary"),
             }
+            self._has_synced = False
             yield from one_of(self._random, weights)
         yield from self._end_session()
         if has("promotion"):
@@ -70,7 +72,8 @@ class Moves:
             self._is_disabled = False
         elif self._is_disabled:
             yield from self._switch()
-        yield from () if self.is_published else self._refresh()
+        if not self._is_subscribed:  # a promotion may have undone an ADD or a DROP
+            yield from (sql(PRIMARY, "ALTER PUBLICATION pub SET TABLE t"), REFRESH)
         for self._random in dice[cut:]:
             weights = {
                 self._write: 3,
@@ -113,14 +116,19 @@ class Moves:
             self._prepared.append(self._rows)
 
     def _refresh(self) -> Iterator[Step]:
-        self.is_published ^= True
-        if self.is_published:
-            yield from (sql(PRIMARY, "ALTER PUBLICATION pub ADD TABLE t"), REFRESH)
+        if not self.is_published:
+            self.is_published = True
+            yield sql(PRIMARY, "ALTER PUBLICATION pub ADD TABLE t")
+        elif not self._is_subscribed:
+            self._is_subscribed = True
+            yield REFRESH
         else:
+            self.is_published = self._is_subscribed = False
             yield sql(PRIMARY, "ALTER PUBLICATION pub DROP TABLE t")
             yield sql(SUBSCRIBER, *REFRESH.sql, "TRUNCATE t")
 
     def _resubscribe(self) -> Iterator[Step]:
+        self._is_subscribed = self.is_published
         yield from (sql(SUBSCRIBER, "DROP SUBSCRIPTION sub", "TRUNCATE t"), self._subscribe())
 
     def _switch_two_phase(self) -> Iterator[Step]:
@@ -134,6 +142,7 @@ class Moves:
         yield Step(on=STANDBY, do="stop" if self._lags else "start")
 
     def _sync(self) -> Iterator[Step]:
+        self._has_synced = True
         yield _SYNC
 
     def _checkpoint(self) -> Iterator[Step]:

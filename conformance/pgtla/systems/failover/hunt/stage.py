@@ -27,10 +27,15 @@ _ROUND_LIMIT = 5  # seconds; no verdict rests on it
 
 
 class FailoverStage(SubscribedStage[FailoverWitness]):
-    """A step's primary is the server that is primary then. Once promoted, the standby takes none."""
+    """A step's primary is whichever is primary then. After a promotion there is no standby."""
 
     settings: ClassVar[Mapping[str, Settings]] = {
-        PRIMARY: {**_BOTH, "wal_level": "logical", "hot_standby_feedback": True},
+        PRIMARY: {
+            **_BOTH,
+            "wal_level": "logical",
+            "hot_standby_feedback": True,
+            "wal_keep_size": 0,
+        },
         SUBSCRIBER: {**_BOTH, "wal_retrieve_retry_interval": "20ms"},
     }
     flush = "SELECT pg_logical_emit_message(false, '', '', true)"  # it takes no xid
@@ -63,17 +68,26 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
             )
         primary, subscriber = super().start(episode)
         primary.rows("SELECT pg_create_physical_replication_slot(%s)", STANDBY)
-        primary.cluster.settings["primary_slot_name"] = STANDBY  # for the standby to inherit
+        return [primary, subscriber, self._new_standby(primary)]
+
+    def revive(self) -> None:
+        for server in self.servers[:2]:
+            if not server.cluster.running:
+                server.restart()
+
+    def clear(self) -> None:
+        self.props.sandbox.discard(self._standby.cluster)
+        super().clear()
+        self.servers[0].configure({})
+        self.servers[2] = self._new_standby(self.servers[0])
+
+    def _new_standby(self, primary: Server) -> Server:
+        inherited = {"primary_slot_name": STANDBY, "synchronized_standby_slots": ""}
+        primary.cluster.settings |= inherited
         standby = self.props.sandbox.standby(STANDBY, primary.cluster, synchronous=False)
         primary.cluster.configure({"synchronized_standby_slots": STANDBY})
         self._standby = Server(standby, "100ms")
-        return [primary, subscriber, self._standby]
-
-    def suits(self, episode: Episode) -> bool:
-        return False
-
-    def clear(self) -> None:
-        """Each episode has new servers."""
+        return self._standby
 
     def summon(self, tables: Sequence[str]) -> FailoverWitness:
         if len(tables) != 1:

@@ -9,7 +9,7 @@ from pgtla.hunting.subscribed.moves import REFRESH, SUBSCRIBER, alter, one_of, s
 from pgtla.systems.tablesync.hunt.stage import PUBLISHER
 
 FEATURES = {
-    "more-tables": Feature("Two or three tables.", 0.6),
+    "more-tables": Feature("Two to four tables.", 0.8),
     "binary": Feature("binary = true.", 0.2),
     "one-sync-worker": Feature("Tables are copied one at a time.", 0.1),
     "removal": Feature("A table is removed by REFRESH, is emptied, and may be added again.", 0.35),
@@ -40,7 +40,9 @@ class Moves:
     def __init__(self, features: frozenset[str], random: Random) -> None:
         self._has = features.__contains__
         self._random = random
-        self.tables = ["t", "u", "v"][: random.randint(2, 3) if self._has("more-tables") else 1]
+        self.tables = ["t", "u", "v", "w"][
+            : random.randint(2, 4) if self._has("more-tables") else 1
+        ]
         self._subscribed: list[str] = []
         self._faults = [step for name, step in _FAULTS.items() if self._has(name)]
         self._rows = 0
@@ -48,17 +50,19 @@ class Moves:
         self._exists = self._is_open = self._is_disabled = False
 
     def draw(self, dice: Sequence[Random]) -> Iterator[Step]:
+        """While nothing is held a table is likely to join, and otherwise a fault to come."""
         has = self._has
         for self._random in dice:
+            is_held = bool(self._gates)
             may_add = not self._is_disabled and len(self._subscribed) < len(self.tables)
             may_remove = has("removal") and self._subscribed and not self._is_disabled
             weights = {
-                self._write: 4,
+                self._write: 3,
                 self._in_session: 2 * has("sessions"),
-                self._release: 2.5 * bool(self._gates),
-                self._add: 2.5 * may_add,
+                self._release: 3 * is_held,
+                self._add: (1 if is_held else 6) * may_add,
                 self._remove: bool(may_remove),
-                self._fault: 2 * bool(self._faults and self._exists),
+                self._fault: (2.5 if is_held else 1) * bool(self._faults and self._exists),
                 self._switch: (has("disable") and self._exists) + 2 * self._is_disabled,
                 self._checkpoint: has("checkpoints"),
             }
@@ -69,11 +73,14 @@ class Moves:
         yield from (sql(PUBLISHER, self._insert(table)) for table in self._subscribed)
 
     def _insert(self, table: str | None = None) -> str:
+        """As a rule into the table that joined last."""
         self._rows += 1
-        return f"INSERT INTO {table or self._random.choice(self.tables)} VALUES ({self._rows})"
+        choices = self._subscribed[-1:] if self._random.random() < 0.7 else ()
+        table = table or self._random.choice(choices or self.tables)
+        return f"INSERT INTO {table} VALUES ({self._rows})"
 
-    def _hold(self) -> Iterator[Step]:
-        if self._has("holds") and self._random.random() < 0.5:
+    def _hold(self, chance: float = 0.5) -> Iterator[Step]:
+        if self._has("holds") and self._random.random() < chance:
             self._gates.append(self._rows + 1)
             yield sql(SUBSCRIBER, f"SELECT pg_advisory_lock({self._gates[-1]})", session="x")
 
@@ -105,6 +112,9 @@ class Moves:
     def _add(self) -> Iterator[Step]:
         table = self._random.choice([each for each in self.tables if each not in self._subscribed])
         self._subscribed.append(table)
+        if self._random.random() < 0.9:  # something to copy
+            yield from self._hold(0.9)
+            yield sql(PUBLISHER, self._insert(table))
         yield sql(PUBLISHER, f"ALTER PUBLICATION pub ADD TABLE {table}")
         if self._exists:
             yield REFRESH

@@ -10,12 +10,10 @@ from pgtla.hunting.subscribed import workers
 from pgtla.hunting.subscribed.moves import SUBSCRIBER
 from pgtla.hunting.subscribed.stage import Leftovers, SubscribedStage
 from pgtla.servers.cluster import Settings
-from pgtla.servers.waiting import wait_for
 from pgtla.systems.tablesync.hunt.witness import TableSyncWitness
 
 PUBLISHER = "publisher"
 
-_DROP_SLOTS = "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots"
 _PROGRESS = f"""
 SELECT EXISTS (SELECT FROM pg_stat_subscription JOIN pg_stat_activity USING (pid)
         WHERE {workers.APPLY} AND wait_event = '{workers.HAND_OVER}'),
@@ -38,18 +36,6 @@ class TableSyncStage(SubscribedStage[TableSyncWitness]):
 
     def summon(self, tables: Sequence[str]) -> TableSyncWitness:
         return TableSyncWitness(self.publisher, self.subscriber, tables)
-
-    def clear(self) -> None:
-        publisher, subscriber = self.servers
-        for server in self.servers:
-            server.end_sessions()
-        if subscriber.rows("SELECT FROM pg_subscription"):
-            subscriber.rows("DROP SUBSCRIPTION sub")
-        wait_for("the walsenders to end", lambda: not publisher.rows("TABLE pg_stat_replication"))
-        publisher.rows(_DROP_SLOTS)
-        publisher.rows("DROP PUBLICATION IF EXISTS pub")
-        for server in self.servers:
-            server.empty()
 
     def do(self, fault: str, on: str) -> None:
         if fault not in ("freeze", "end-sync"):
