@@ -5,7 +5,7 @@ A deriver is a function that yields a `Derived` for each text that it makes. Add
 
 from collections.abc import Callable, Iterable
 
-from derive import actions, configs, figures, findings, history, mutants, systems, tablesync
+from derive import actions, configs, figures, findings, history, mutants, systems
 from derive.text import Derived
 
 DERIVERS: dict[str, Callable[[], Iterable[Derived]]] = {
@@ -16,5 +16,4 @@ DERIVERS: dict[str, Callable[[], Iterable[Derived]]] = {
     "history": history.tables,
     "mutants": mutants.score,
     "systems": systems.tables,
-    "tablesync": tablesync.tests,
 }

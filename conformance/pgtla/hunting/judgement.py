@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 from pgtla.errors import PgtlaError
+from pgtla.scenarios.outcome import Check
 from pgtla.traces import Result
 
 Kind = Literal[
@@ -32,4 +33,5 @@ class Judgement:
     files: dict[str, str] = field(default_factory=dict)  # logs and traces, by name
     traces: list[Result] = field(default_factory=list)
     steps: Result | None = None  # of an instrumented build's log, judged by its own design
+    checks: list[Check] = field(default_factory=list)  # that a scenario reports, passed or not
     tap: Callable[[], str] | None = None  # writes the episode as a test, which needs no server

@@ -1,6 +1,7 @@
 """Play one episode's file as `pgtla run` plays a scenario."""
 
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from pgtla import resources
 from pgtla.errors import PgtlaError
 from pgtla.hunting import crashes, files, game
+from pgtla.hunting.edits import Edit
 from pgtla.hunting.files import EpisodeFile
 from pgtla.hunting.judgement import Judgement
 from pgtla.hunting.stage import Props
@@ -67,19 +69,22 @@ def play(
     return outcome
 
 
-def act(run: Run, system: str, name: str) -> None:
+def act(run: Run, system: str, name: str, *edits: Edit) -> Judgement:
     """The body of a scenario that is an episode, in the system's folder of them."""
     file = files.read(_folder(system) / f"{name}.toml")
     crashes.allow_cores()
     stage = game.named(system).stage(Props(run.sandbox, run.validator.validate))
-    judgement = stage.play(file.episode, backtrace=True)
+    episode = reduce(lambda episode, edit: edit(episode), edits, file.episode)
+    judgement = stage.play(episode, backtrace=True)
     for line in judgement.story:
         run.say(line)
     run.evidence += [Evidence(Path(each.trace), require_end=False) for each in judgement.traces]
-    if judgement.violation:
+    run.checks += judgement.checks
+    if judgement.violation and all(each.passed for each in judgement.checks):
         run.check(judgement.violation.kind, False, judgement.violation.detail)
-    elif judgement.doubt:
-        raise file.locate(judgement.doubt)
+    elif judgement.doubt and not judgement.violation:
+        raise judgement.doubt if edits else file.locate(judgement.doubt)
+    return judgement
 
 
 def test_source(scenario: Scenario) -> Path:

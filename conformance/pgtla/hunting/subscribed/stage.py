@@ -19,6 +19,7 @@ from pgtla.hunting.sessions import Server
 from pgtla.hunting.stage import Props, Stage, Unjudged
 from pgtla.hunting.subscribed import witness, workers
 from pgtla.hunting.subscribed.moves import CONNINFO, SUBSCRIBER
+from pgtla.scenarios.outcome import Check
 from pgtla.servers.cluster import Settings
 
 W = TypeVar("W", bound=witness.Witness)
@@ -31,12 +32,12 @@ VICTIMS = {
 """The faults that terminate processes. The others here are `crash`, `restart` and `freeze`."""
 
 _FROZEN = ("walwriter", "background writer")
-_DROP_SLOTS = """
-SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_type = 'logical'
-"""
+_DROP_SLOTS = "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots"
 
 _TABLE = re.compile(r"CREATE TABLE ([a-z][a-z0-9_]*) \(id int\)")
-_ANYWHERE = r"(SELECT|BEGIN|COMMIT|ROLLBACK|SAVEPOINT|LOCK|CHECKPOINT|ALTER SYSTEM)\b.*"
+_ANYWHERE = (
+    r"(SELECT|BEGIN|COMMIT|ROLLBACK|SAVEPOINT|LOCK|CHECKPOINT|ALTER SYSTEM|DO .. BEGIN ASSERT)\b.*"
+)
 _ON_PUBLISHER = (
     r"(INSERT|PREPARE TRANSACTION)\b.*|CREATE PUBLICATION pub( FOR TABLE [\w, ]+)?"
     r"|ALTER PUBLICATION pub (ADD|SET|DROP) TABLE [\w, ]+"
@@ -45,7 +46,9 @@ _ON_SUBSCRIBER = (
     rf"TRUNCATE \w+|CREATE SUBSCRIPTION sub CONNECTION {CONNINFO} PUBLICATION pub\b.*"
     r"|DROP SUBSCRIPTION sub|ALTER SUBSCRIPTION sub (ENABLE|DISABLE|REFRESH .*|SET \(.*)"
 )
-_BEYOND = re.compile(r"origin|drop_replication_slot|slot_name|synchronized_standby_slots", re.I)
+_BEYOND = re.compile(
+    r"SUBSCRIPTION.*(origin|slot_name)|origin_(?!status)|drop_replication_slot|_standby_slots", re.I
+)
 
 
 class Leftovers(NamedTuple):
@@ -57,9 +60,7 @@ class Leftovers(NamedTuple):
 
 
 class SubscribedStage(Stage[Episode], Generic[W]):
-    """`start` gives the publisher first, and the subscriber second."""
-
-    settings: ClassVar[Mapping[str, Settings]]  # of those two
+    settings: ClassVar[Mapping[str, Settings]]  # the publisher's first
     flush: ClassVar[str]
     contract: ClassVar[str]
     kinds: ClassVar[Mapping[str, Kind]]  # by the guard that rejects a trace, if it is no loss
@@ -74,7 +75,8 @@ class SubscribedStage(Stage[Episode], Generic[W]):
         self._frozen = ExitStack()
 
     @abstractmethod
-    def summon(self, tables: Sequence[str]) -> W: ...
+    def prepare(self, episode: Episode, tables: Sequence[str]) -> W:
+        """Do what is left after the setup, and make the witness."""
 
     def start(self, episode: Episode) -> list[Server]:
         # A session gives up on a lock before the deadlock detector would look.
@@ -83,7 +85,7 @@ class SubscribedStage(Stage[Episode], Generic[W]):
         return [Server(cluster(name, each), patience) for name, each in self.settings.items()]
 
     def clear(self) -> None:
-        publisher, subscriber = self.servers[:2]
+        publisher, subscriber = self.servers
         for server in (publisher, subscriber):
             server.end_sessions()
         if subscriber.rows("SELECT FROM pg_subscription"):
@@ -100,16 +102,15 @@ class SubscribedStage(Stage[Episode], Generic[W]):
 
     def act(self, episode: Episode, judgement: Judgement) -> None:
         tables = self._tables(episode)
-        self.publisher, self.subscriber = self.servers[:2]
+        self.publisher, self.subscriber = self.servers
         self.judgement, self.script = judgement, perl.Script()
         self._picture: list[str] = []
         for server in self.servers:
             server.configure(episode.settings.get(server.cluster.name, {}))
-        for server in self.servers[:2]:
             server.set_up(episode)
             if any(step.do == "crash" for step in episode.step):
                 server.rows("CHECKPOINT")  # or recovery would go through earlier episodes
-        self.witness = self.summon(tables)
+        self.witness = self.prepare(episode, tables)
         self.witness.hear_publisher("")
         judgement.tap = partial(self._test, episode, tables, self.script, judgement)
 
@@ -158,6 +159,7 @@ class SubscribedStage(Stage[Episode], Generic[W]):
             self.script.restart(on, crash=True)
             server.crash()
         else:
+            self._thaw()
             self.script.restart(on, crash=False)
             server.restart()
 
@@ -216,6 +218,11 @@ class SubscribedStage(Stage[Episode], Generic[W]):
                 raise Flaw(("settings", on, name), f"{name} is set by pgtla.", "Leave it out.")
         return tables
 
+    def _thaw(self) -> None:
+        if any(each.startswith("freeze(") for each in self.script.lines):
+            self.script.add("kill 'CONT', splice @frozen;")
+        self._frozen.close()
+
     def _nap(self, server: Server, process: str) -> str:
         """The wait event in which it sleeps, whose name differs by version."""
         query = (
@@ -231,7 +238,7 @@ class SubscribedStage(Stage[Episode], Generic[W]):
         self.judgement.reached.add(re.sub(r"\d+", "", f"{before} / {cause} / {self._picture}"))
 
     def let_go(self) -> None:
-        self._frozen.close()
+        self._thaw()
         for name in self.settings:
             self.script.quit(name)
             self.server(name).end_sessions()
@@ -243,7 +250,6 @@ class SubscribedStage(Stage[Episode], Generic[W]):
         stuck = self.workers.catch_up()
         self.witness.look()
         self.witness.log("end")
-        self._tell("end")
         here = {name: [row.id for row in rows] for name, rows in self.witness.seen.items()}
         there = self.witness.committed
         differences = "; ".join(
@@ -254,8 +260,13 @@ class SubscribedStage(Stage[Episode], Generic[W]):
         what, on_publisher, query = self.leftovers
         left = (self.publisher if on_publisher else self.subscriber).rows(query)
         self.judgement.story += [f"In the end {differences}."] if differences else []
+        self.judgement.checks += [
+            Check("same rows", not differences, differences or "in every table"),
+            Check("NothingLeftBehind", not left, f"{what}: {left[0][0] if left else 'none'}"),
+        ]
 
-        other = stuck or self.other_violation()
+        other = self.other_violation()
+        other = stuck or other
         if differences and not other:
             other = Violation("wrong-rows", differences)
         elif left and not other:
@@ -269,7 +280,7 @@ class SubscribedStage(Stage[Episode], Generic[W]):
 
     def _judge_trace(self, stuck: Violation | None) -> None:
         """A trace that only falls short is explained by what is `stuck`."""
-        result = self.validate(self.judgement, self.contract, "trace", self.witness.events)
+        result = self.validate(self.judgement, self.contract, self.contract, self.witness.events)
         if result.verdict == "unknown" and not self.judgement.doubt:
             raise Unjudged(f"TLC gave no verdict: {result.reason}")
         if result.verdict == "rejected" and not (

@@ -1,6 +1,6 @@
 """Follow what each table holds on both servers, by ordinary queries.
 
-A transaction is a row, which is a positive number that no other has. On the subscriber a trigger
+A transaction is a row, which is a number that no other has. On the subscriber a trigger
 has the row wait while a session holds the advisory lock of that number, which is the row's gate.
 """
 
@@ -23,8 +23,8 @@ ALTER TABLE {0} ENABLE ALWAYS TRIGGER copying,
     ADD arrived timestamptz DEFAULT clock_timestamp(),
     ADD copied bool DEFAULT current_setting('pgtla.copying', true) IS NOT DISTINCT FROM 'on'
 """
-_ARRIVALS = "SELECT arrived, copied, xmin::text, id FROM {} WHERE id > 0 ORDER BY arrived, ctid"
-_ROWS = "SELECT id FROM {} WHERE id > 0 ORDER BY ctid"
+_ARRIVALS = "SELECT arrived, copied, xmin::text, id FROM {} ORDER BY arrived, ctid"
+_ROWS = "SELECT id FROM {} ORDER BY ctid"
 _SUBSCRIBED = "SELECT srrelid::regclass::text FROM pg_subscription_rel ORDER BY 1"
 _PUBLISHED = "SELECT prrelid::regclass::text FROM pg_publication_rel"
 

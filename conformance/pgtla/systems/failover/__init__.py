@@ -1,5 +1,5 @@
 """Scenarios for failover slots, on servers with no instrumentation.
 
-A `Rig` has a primary, its standby and a subscriber. Its `Ledger` writes the contract's trace from
-what SQL shows of them. The schedules are in `promotions`, `two_phase` and `crashes`.
+`hunt` draws, plays and judges episodes, and `promotions` has the findings that are episodes. Other
+schedules drive a `Rig`, whose `Ledger` writes the contract's trace.
 """

@@ -11,7 +11,7 @@ from pgtla.systems.failover.hunt.moves import FEATURES, Moves
 from pgtla.systems.failover.hunt.stage import PRIMARY, SINCE, STANDBY, FailoverStage
 
 _SERVERS = {
-    PRIMARY: ("crash", "restart"),
+    PRIMARY: ("crash", "restart", "freeze"),
     STANDBY: ("stop", "start", "sync", "promote"),
     SUBSCRIBER: ("restart-apply",),
 }

@@ -5,7 +5,8 @@ from random import Random
 
 from pgtla.hunting.episode import Step
 from pgtla.hunting.game import Feature
-from pgtla.hunting.subscribed.moves import REFRESH, SUBSCRIBER, alter, one_of, sql, subscribe
+from pgtla.hunting.subscribed import moves
+from pgtla.hunting.subscribed.moves import REFRESH, SUBSCRIBER, alter, one_of, sql
 from pgtla.systems.failover.hunt.stage import PRIMARY, STANDBY
 
 FEATURES = {
@@ -24,7 +25,12 @@ FEATURES = {
     "promotion": Feature("The primary is lost, and the standby promoted if it is ready.", 0.9),
 }
 
-_SYNC = Step(on=STANDBY, do="sync")
+SYNC = Step(on=STANDBY, do="sync")
+
+
+def subscribe(*options: str) -> Step:
+    """Apply flushes each commit, and so confirms it at once."""
+    return moves.subscribe("failover", "synchronous_commit = on", *options)
 
 
 class Moves:
@@ -45,7 +51,7 @@ class Moves:
         has = self._has
         yield self._subscribe()
         if dice[0].random() < 0.8:
-            yield _SYNC
+            yield SYNC
         cut = len(dice) * 4 // 5
         for self._random in dice[:cut]:
             # Creating a slot waits for what is open, and dropping a sync slot may.
@@ -83,7 +89,7 @@ class Moves:
             yield from one_of(self._random, weights)
 
     def _subscribe(self) -> Step:
-        return subscribe("failover", "synchronous_commit = on", *["two_phase"] * self._two_phase)
+        return subscribe(*["two_phase"] * self._two_phase)
 
     def _insert(self) -> str:
         self._rows += 1
@@ -143,7 +149,7 @@ class Moves:
 
     def _sync(self) -> Iterator[Step]:
         self._has_synced = True
-        yield _SYNC
+        yield SYNC
 
     def _checkpoint(self) -> Iterator[Step]:
         yield sql(PRIMARY if self._lags or self._random.random() < 0.7 else STANDBY, "CHECKPOINT")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from threading import Timer
 from typing import ClassVar
 
 from psycopg import errors, sql
@@ -15,6 +16,7 @@ from pgtla.hunting.stage import Unjudged
 from pgtla.hunting.subscribed import workers
 from pgtla.hunting.subscribed.moves import SUBSCRIBER
 from pgtla.hunting.subscribed.stage import Leftovers, SubscribedStage
+from pgtla.scenarios.outcome import Check
 from pgtla.servers.cluster import Settings
 from pgtla.servers.waiting import NeverHappened, wait_for
 from pgtla.systems.failover.hunt.witness import FailoverWitness
@@ -23,6 +25,10 @@ PRIMARY, STANDBY = "primary", "standby"
 SINCE = 17
 
 _BOTH: Settings = {**STILL_WAL, "max_prepared_transactions": 10}
+_CREATION_WAITS = """
+SELECT true FROM pg_stat_activity
+WHERE query LIKE 'CREATE_REPLICATION_SLOT%' AND wait_event = 'WaitForStandbyConfirmation'
+"""
 _ROUND_LIMIT = 5  # seconds; no verdict rests on it
 
 
@@ -55,7 +61,7 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
         WHERE synced AND NOT temporary AND invalidation_reason IS NULL)"""
     # The slot sync worker's session on the primary shows when it last began a round.
     has_fetched = """SELECT count(*) > 0 FROM pg_stat_activity
-        WHERE application_name ~ 'slotsync worker' AND state = 'idle' AND query_start > %s"""
+        WHERE application_name = 'standby' AND query ~ 'failover' AND state = 'idle' AND query_start > %s"""
     has_synced = "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event ~* 'SlotsyncMain'"
     sync_error = (
         r"ERROR:  (cannot synchronize local slot.*|unexpected .*|could not (?:find|read).*)"
@@ -66,9 +72,7 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
             raise Flaw(
                 (), f"Failover slots came in version {SINCE}.", f"Use --pg {SINCE} or later."
             )
-        primary, subscriber = super().start(episode)
-        primary.rows("SELECT pg_create_physical_replication_slot(%s)", STANDBY)
-        return [primary, subscriber, self._new_standby(primary)]
+        return super().start(episode)
 
     def revive(self) -> None:
         for server in self.servers[:2]:
@@ -76,22 +80,24 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
                 server.restart()
 
     def clear(self) -> None:
-        self.props.sandbox.discard(self._standby.cluster)
+        for standby in self.servers[2:]:
+            self.servers.remove(standby)
+            self.props.sandbox.discard(standby.cluster)
+            standby.cluster.log.unlink()
         super().clear()
-        self.servers[0].configure({})
-        self.servers[2] = self._new_standby(self.servers[0])
 
-    def _new_standby(self, primary: Server) -> Server:
-        inherited = {"primary_slot_name": STANDBY, "synchronized_standby_slots": ""}
-        primary.cluster.settings |= inherited
-        standby = self.props.sandbox.standby(STANDBY, primary.cluster, synchronous=False)
-        primary.cluster.configure({"synchronized_standby_slots": STANDBY})
-        self._standby = Server(standby, "100ms")
-        return self._standby
-
-    def summon(self, tables: Sequence[str]) -> FailoverWitness:
+    def prepare(self, episode: Episode, tables: Sequence[str]) -> FailoverWitness:
+        """The standby comes last, or its feedback would hold a new slot's xmin behind its own."""
         if len(tables) != 1:
             raise Flaw(("setup",), "An episode of failover has one table.")
+        primary = self.publisher.cluster
+        self.publisher.rows("SELECT pg_create_physical_replication_slot(%s)", STANDBY)
+        primary.settings |= {"primary_slot_name": STANDBY, "synchronized_standby_slots": ""}
+        standby = self.props.sandbox.standby(STANDBY, primary, synchronous=False)
+        primary.configure({"synchronized_standby_slots": STANDBY})
+        self._standby = Server(standby, "100ms")
+        self.servers.append(self._standby)
+        self._standby.configure(episode.settings.get(STANDBY, {}))
         return FailoverWitness(self.publisher, self.subscriber, tables)
 
     def server(self, name: str) -> Server:
@@ -108,7 +114,13 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
         if step.on == STANDBY and not (self._has_standby and self._standby.cluster.running):
             self.judgement.story.append("   There is no standby running.")
             return
-        super().run(step, place)
+        watchdog = Timer(_ROUND_LIMIT, self._unblock_creation)
+        watchdog.start()
+        try:
+            super().run(step, place)
+        finally:
+            watchdog.cancel()
+            watchdog.join()
         if self.subscriber.rows("SELECT FROM pg_subscription WHERE NOT subfailover"):
             raise Unjudged("the subscription lacks the option failover")
 
@@ -135,6 +147,9 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
 
     def other_violation(self) -> Violation | None:
         error = re.search(self.sync_error, self._standby.log())
+        self.judgement.checks.append(
+            Check("SyncNeverFails", not error, error[1] if error else "no error")
+        )
         return error and Violation("false-error", f"slot synchronisation fails: {error[1]}")
 
     @property
@@ -144,6 +159,13 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
     def _start_standby(self) -> None:
         if not self._standby.cluster.running:
             self._standby.restart()
+
+    def _unblock_creation(self) -> None:
+        """Where failover-table-copy is repaired, CREATE SUBSCRIPTION waits for the standby."""
+        if not self._standby.cluster.running and self.publisher.cluster.value(_CREATION_WAITS):
+            self.judgement.story.append("   It waits for the standby, which starts again.")
+            self.script.add("start_standby();")
+            self._start_standby()
 
     def _sync(self) -> None:
         """One round. From version 19 the function goes on until every slot is ready."""

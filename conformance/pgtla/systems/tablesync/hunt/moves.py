@@ -91,7 +91,7 @@ class Moves:
     def _write(self) -> Iterator[Step]:
         yield from self._hold()
         if self._random.random() < 0.8:
-            yield sql(PUBLISHER, self._insert())
+            yield sql(PUBLISHER, *(self._insert() for _ in range(self._random.randint(1, 3))))
         else:
             yield sql(PUBLISHER, "BEGIN", self._insert(), self._insert(), "COMMIT")
 

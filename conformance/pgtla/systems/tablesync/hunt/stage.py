@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from pgtla.hunting.episode import Place, Step
+from pgtla.hunting.episode import Episode, Place, Step
 from pgtla.hunting.judgement import Kind
 from pgtla.hunting.sessions import FLUSH, STILL_WAL
 from pgtla.hunting.subscribed import workers
@@ -34,7 +34,7 @@ class TableSyncStage(SubscribedStage[TableSyncWitness]):
     )
     promise = "Each table must become READY, with the rows of the publisher."
 
-    def summon(self, tables: Sequence[str]) -> TableSyncWitness:
+    def prepare(self, episode: Episode, tables: Sequence[str]) -> TableSyncWitness:
         return TableSyncWitness(self.publisher, self.subscriber, tables)
 
     def do(self, fault: str, on: str) -> None:
