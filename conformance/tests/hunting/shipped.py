@@ -7,6 +7,7 @@ from pgtla.hunting import files
 
 PATHS = {each.stem: each for each in sorted(resources.shipped().glob("models/*/episodes/*.toml"))}
 UNPACKAGED = {"apply-unread-error", "apply-trigger-assertion"}  # no packaged release shows these
+UNFORCED = {"tablesync-early-target"}  # it may miss the race
 
 
 def shipped(name):

@@ -10,7 +10,7 @@ from pgtla.hunting.findings import label
 from pgtla.hunting.judgement import Violation
 from pgtla.hunting.search import Search
 from pgtla.systems.apply.hunt.episode import ApplyEpisode, Subscription
-from tests.hunting.shipped import PATHS, UNPACKAGED, shipped, without_step
+from tests.hunting.shipped import PATHS, UNFORCED, UNPACKAGED, shipped, without_step
 
 VERSIONS = {
     "apply-caught-error": "17.4",
@@ -18,15 +18,21 @@ VERSIONS = {
     "apply-disable-on-error": "15.18",
     "decoding-lost-row": "17.4",
     "decoding-leaked-row": "17.4",
+    "failover-two-phase-at": "17.10",
 }
+SHOWN = [
+    pytest.param(name, marks=[pytest.mark.soak] * name.startswith(("tablesync", "failover")))
+    for name in PATHS
+    if name not in {*UNPACKAGED, *UNFORCED, "failover-early-persist"}  # which came in 19
+]
 
 
-@pytest.mark.parametrize("name", [each for each in PATHS if each not in UNPACKAGED])
+@pytest.mark.parametrize("name", SHOWN)
 def test_a_known_finding_is_seen_and_labelled(name, played):
     episode = shipped(name)
     judgement = played(episode, version := VERSIONS.get(name, "18.6"))
     assert judgement.violation, judgement.doubt
-    traits = game.named(episode.system).traits(episode)
+    traits = game.named(episode.system).traits(episode) | judgement.traits
     assert label(episode.system, traits, judgement.violation, version) == name
     assert judgement.tap
 

@@ -13,9 +13,8 @@ from pgtla.catalogue import findings
 from pgtla.hunting import perl
 from pgtla.servers import account
 from pgtla.servers.postgres import find
-from tests.hunting.shipped import UNPACKAGED, shipped, without_step
+from tests.hunting.shipped import UNFORCED, UNPACKAGED, shipped, without_step
 
-UNFORCED = {"tablesync-early-target"}  # its test may miss the race
 SOURCES = sorted(
     each
     for each in resources.shipped().glob("models/*/episodes/*")
@@ -59,6 +58,16 @@ def test_it_fails_by_its_assertion_and_its_control_passes(name, step, played, pr
     episode = shipped(name)
     assert prove(played(episode).tap()) == ["not ok 1", "1..1"]
     *assertions, plan = prove(played(without_step(episode, step)).tap())
+    assert assertions == [f"ok {n}" for n in range(1, int(plan.removeprefix("1..")) + 1)]
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize(
+    ("name", "step"), [("tablesync-apply-restart", 4), ("failover-table-copy", 3)]
+)
+def test_the_control_of_a_copy_passes(name, step, played, prove):
+    test = played(without_step(shipped(name), step)).tap()
+    *assertions, plan = prove(test, find("18.6").bindir)
     assert assertions == [f"ok {n}" for n in range(1, int(plan.removeprefix("1..")) + 1)]
 
 

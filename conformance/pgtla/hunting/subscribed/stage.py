@@ -270,7 +270,7 @@ class SubscribedStage(Stage[Episode], Generic[W]):
         if differences and not other:
             other = Violation("wrong-rows", differences)
         elif left and not other:
-            other = Violation("left-behind", f"{what} is left behind: {left[0][0]}")
+            other = Violation("leak", f"{what} is left behind: {left[0][0]}")
         self._judge_trace(stuck)
         if any(len(set(rows)) < len(rows) for rows in here.values()) and self.judgement.violation:
             self.judgement.violation = self.judgement.violation._replace(kind="repeated")

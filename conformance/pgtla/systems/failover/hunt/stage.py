@@ -69,9 +69,8 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
 
     def start(self, episode: Episode) -> list[Server]:
         if self.props.sandbox.postgres.major < SINCE:
-            raise Flaw(
-                (), f"Failover slots came in version {SINCE}.", f"Use --pg {SINCE} or later."
-            )
+            cause = f"Failover slots came in version {SINCE}."
+            raise Flaw((), cause, f"Use --pg {SINCE} or later.")
         return super().start(episode)
 
     def revive(self) -> None:
