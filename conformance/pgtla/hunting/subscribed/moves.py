@@ -1,6 +1,6 @@
 """Steps that every system with a subscription draws, and the means to choose among moves."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from random import Random
 
 from pgtla.hunting.episode import Step
@@ -9,7 +9,7 @@ SUBSCRIBER = "subscriber"
 CONNINFO = ":'conninfo'"
 """Stands for the publisher's connection string, as a variable would in psql."""
 
-Move = Callable[[], Iterable[Step]]
+Move = Callable[[], Iterator[Step]]
 
 
 def sql(on: str, *statements: str, session: str | None = None) -> Step:
@@ -28,6 +28,6 @@ def alter(how: str) -> Step:
 REFRESH = alter("REFRESH PUBLICATION")
 
 
-def one_of(random: Random, weights: Mapping[Move, float]) -> Iterable[Step]:
+def one_of(random: Random, weights: Mapping[Move, float]) -> Iterator[Step]:
     (move,) = random.choices([*weights], [*weights.values()])
     return move()

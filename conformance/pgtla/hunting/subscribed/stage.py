@@ -199,14 +199,14 @@ class SubscribedStage(Stage[Episode], Generic[W]):
     def _tables(self, episode: Episode) -> list[str]:
         """Raises `Flaw` for what might rightly make the servers differ."""
         publisher, tables = next(iter(self.settings)), []
-        statements = [(place, text, place[1]) for place, text in episode.setup_of(publisher)]
+        statements = [(place, text, str(place[1])) for place, text in episode.setup_of(publisher)]
         for on in episode.setup.keys() - {ALL, publisher}:
             raise Flaw(("setup", on), f"The {on} has no setup of its own.")
         for place, text in episode.statements_of_steps():
             statements.append((place, text, episode.step[int(place[1])].on))
         for place, text, on in statements:
             plain = " ".join(text.split()).rstrip(";")
-            own = {publisher: _ON_PUBLISHER, SUBSCRIBER: _ON_SUBSCRIBER}.get(str(on), _ANYWHERE)
+            own = {publisher: _ON_PUBLISHER, SUBSCRIBER: _ON_SUBSCRIBER}.get(on, _ANYWHERE)
             if on == ALL and (table := _TABLE.fullmatch(plain)):
                 tables.append(table[1])
             elif on == ALL:

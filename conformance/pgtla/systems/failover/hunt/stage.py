@@ -60,8 +60,8 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
     ready_slots = """SELECT ARRAY(SELECT slot_name::text FROM pg_replication_slots
         WHERE synced AND NOT temporary AND invalidation_reason IS NULL)"""
     # The slot sync worker's session on the primary shows when it last began a round.
-    has_fetched = """SELECT count(*) > 0 FROM pg_stat_activity
-        WHERE application_name = 'standby' AND query ~ 'failover' AND state = 'idle' AND query_start > %s"""
+    has_fetched = """SELECT count(*) > 0 FROM pg_stat_activity WHERE application_name = 'standby'
+        AND query ~ 'failover' AND state = 'idle' AND query_start > %s"""
     has_synced = "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event ~* 'SlotsyncMain'"
     sync_error = (
         r"ERROR:  (cannot synchronize local slot.*|unexpected .*|could not (?:find|read).*)"
