@@ -49,6 +49,20 @@ def test_a_bug_that_was_fixed_has_no_label_if_it_returns():
     assert label("apply", frozenset({"deferred"}), lost, "16.14") is None
 
 
+@pytest.mark.parametrize(
+    ("name", "traits", "kind", "detail"),
+    [
+        ("apply-exclusion", "parallel exclusion hold", "false-error", "deadlock detected"),
+        ("apply-equal-keys", "parallel numeric-key large crash", "false-error", "deadlock"),
+        ("apply-missing-old-row", "foreign-key truncate", "crash", "on the subscriber, signal 11"),
+        ("apply-empty-feedback", "parallel mirror-row hold crash", "lost", ""),
+    ],
+)
+def test_other_forms_of_a_patch_s_findings_are_labelled(name, traits, kind, detail):
+    seen = frozenset(traits.split()), Violation(kind, detail), "20devel", b"ParallelApplyDSA"
+    assert label("apply", *seen) == name
+
+
 def test_a_bug_like_one_in_a_patch_has_no_label_in_a_build_without_it():
     seen = "apply", frozenset({"parallel", "large", "crash"}), Violation("lost", ""), "20devel"
     assert label(*seen, b"\0ParallelApplyDSA\0") == "apply-empty-feedback"

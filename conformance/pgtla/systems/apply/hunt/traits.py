@@ -10,6 +10,7 @@ _STATEMENTS = {
     PUBLISHER: {
         "large": r"generate_series",
         "unpublished": r"^INSERT INTO unpublished",
+        "mirror-row": r"^UPDATE mirror",
         "savepoint": r"^SAVEPOINT",
         "rollback": r"^ROLLBACK(?! TO)",
         "rollback-to": r"^ROLLBACK TO",
