@@ -40,8 +40,13 @@ Crash ==
 
 NeedsPublisher(t) == pc[t] \notin {"dropped", "finishing"}
 
+(* A waiting apply worker notices nothing until its wait is over, and then it is as if the *)
+(* publisher went at that moment.                                                         *)
+NoWaitOutlastsPublisher == \A t \in apply.awaited : pc[t] # "dropped"
+
 (* The publisher goes away, and each worker that still needs it exits. *)
 Disconnect ==
+    /\ NoWaitOutlastsPublisher
     /\ apply' = NoApply
     /\ pc' = [t \in Table |-> IF NeedsPublisher(t) THEN "none" ELSE pc[t]]
     /\ sync' = [t \in Table |-> IF NeedsPublisher(t) THEN NoSync ELSE sync[t]]
@@ -94,7 +99,7 @@ NothingLeftBehind == \A t \in Table : IsDoneWith(t) => ~HasSlot(t) /\ db.syncOri
 SyncNeedsLock(t)     == pc[t] = "caught-up"
 RefreshWaitsForApply == \E t \in refresh : ApplyHoldsLock \/ (IsSubscribed(t) /\ ~OriginIsUnlocked(t))
 ApplyWaitsForRefresh == \/ ~NoReadyOpen /\ ~HasOrGetsLock
-                        \/ \E t \in apply.awaited : SyncNeedsLock(t)
+                        \/ WaitHasBegun /\ \E t \in apply.awaited : SyncNeedsLock(t)
 
 (* REFRESH and apply never wait for each other, directly or through a sync worker. *)
 NoDeadlock == ~(RefreshWaitsForApply /\ ApplyWaitsForRefresh)

@@ -17,6 +17,10 @@ AwaitsNobody == apply.awaited = {}
 NoReadyOpen  == apply.readying = {}
 ApplyIsFree  == IsRunning /\ AwaitsNobody /\ NoReadyOpen
 
+(* Once it has the lock and has updated a row to READY, it goes on through its list before it commits. *)
+RowsAreAllHere == \A t \in apply.readying : IsSubscribed(t)
+MayTend        == IsRunning /\ AwaitsNobody /\ (NoReadyOpen \/ (ApplyHoldsLock /\ RowsAreAllHere))
+
 OnlyApplyChanges == UNCHANGED <<publisherVars, db, disk, pc, sync, refresh>>
 
 (* Sync workers live on.  C: logicalrep_worker_onexit(). *)
@@ -48,33 +52,43 @@ Advanced(lsn) ==
 
 (* A change to the publication is followed by a Relation message, which resets the table's entry *)
 (* in the relation map.  Else READY stays there.  C: logicalrep_rel_open().                      *)
-\* @type: $walRecord => Set(Int);
-ReadyFor(record) ==
-    (apply.knownReady \ record.alters) \cup {t \in record.writes : StateOf(t) = "READY"}
+\* @type: ($walRecord, Int -> $relState) => Set(Int);
+ReadyIn(record, rel) ==
+    (apply.knownReady \ record.alters) \cup {t \in record.writes : rel[t].state = "READY"}
 
-(* For the record that starts at `start`.  C: should_apply_changes_for_rel(). *)
+(* For the record that starts at `start`, if the catalog is `rel`.  C: should_apply_changes_for_rel(). *)
+\* @type: ($walRecord, Int, Int -> $relState) => Set(Int);
+OwnTables(record, start, rel) ==
+    {t \in record.writes : t \in ReadyIn(record, rel) \/ (rel[t].state = "SYNCDONE" /\ rel[t].lsn <= start)}
+
 \* @type: ($walRecord, Int) => Set(Int);
-TablesToApply(record, start) ==
-    {t \in record.writes : t \in ReadyFor(record) \/ (StateOf(t) = "SYNCDONE" /\ db.rel[t].lsn <= start)}
+TablesToApply(record, start) == OwnTables(record, start, db.rel)
 
-ApplyHasWalToRead == apply.sent < Len(wal)
+(* With nothing to apply it writes no commit record, and its origin stays behind. *)
+\* @type: ($walRecord, Set(Int)) => Bool;
+NeedsCommitRecord(record, tables) == tables # {} \/ (SkipMovesOrigin /\ record.writes # {})
 
-(* It applies the next transaction to the tables that are its own.  If there are none it writes *)
-(* no commit record, and its origin stays behind.  C: apply_handle_commit().                    *)
-Receive ==
+(* It applies the record from `start` to `lsn` to the tables that are its own.  C: apply_handle_commit(). *)
+\* @type: ($walRecord, Int, Int, Int -> $relState, Bool) => Bool;
+ReceiveRecord(record, start, lsn, rel, hasCommitRecord) ==
     /\ ApplyIsFree
-    /\ ApplyHasWalToRead
-    /\ LET lsn    == apply.sent + 1
-           record == wal[lsn]
-           tables == TablesToApply(record, apply.sent)
-           isSent == record.writes # {}
-           read   == [Advanced(lsn) EXCEPT !.knownReady = ReadyFor(record),
-                                           !.lastCommit = IF isSent THEN lsn ELSE @]
+    /\ LET tables == OwnTables(record, start, rel)
+           read   == [Advanced(lsn) EXCEPT !.knownReady = ReadyIn(record, rel),
+                                           !.lastCommit = IF record.writes # {} THEN lsn ELSE @]
            rows   == [t \in Table |-> IF t \in tables THEN Append(db.rows[t], record.xid) ELSE db.rows[t]]
-       IN  IF tables # {} \/ (SkipMovesOrigin /\ isSent)
+       IN  IF hasCommitRecord
            THEN Commits([db EXCEPT !.rows = rows, !.origin = lsn], [read EXCEPT !.pending = TRUE], sync)
            ELSE apply' = read /\ UNCHANGED <<db, disk, sync>>
     /\ UNCHANGED <<publisherVars, pc, refresh>>
+
+ApplyHasWalToRead == apply.sent < Len(wal)
+
+(* It takes the publisher's next record.  C: apply_dispatch(). *)
+Receive ==
+    /\ ApplyHasWalToRead
+    /\ \E record \in {wal[apply.sent + 1]} :
+          ReceiveRecord(record, apply.sent, apply.sent + 1, db.rel,
+                        NeedsCommitRecord(record, TablesToApply(record, apply.sent)))
 
 BehindWalsender == apply.received < apply.sent
 
@@ -97,22 +111,28 @@ Confirm ==
 -----------------------------------------------------------------------------
 (* THE LIST of tables that are not READY. *)
 
+\* @type: $relState => $relState;
+AsListed(row) ==
+    CASE row.state \in {"UNKNOWN", "READY"} -> NoRow
+      [] row.state = "SYNCDONE"             -> row
+      [] OTHER                              -> Rel("syncing", 0)
+
 \* @type: Int => $relState;
-ListEntry(t) ==
-    CASE StateOf(t) \in {"UNKNOWN", "READY"} -> NoRow
-      [] StateOf(t) = "SYNCDONE"             -> db.rel[t]
-      [] OTHER                               -> Rel("syncing", 0)
+ListEntry(t) == AsListed(db.rel[t])
 
 ListIsStale == apply.validity = "stale"
 IsListing   == apply.phase = "listing"
 
-(* It reads the catalog as of one snapshot.  C: FetchRelationStates(), GetSubscriptionRelations(). *)
-ReadList ==
+\* @type: (Int -> $relState) => Bool;
+ReadListFrom(rel) ==
     /\ ApplyIsFree
     /\ ListIsStale
     /\ apply' = [apply EXCEPT !.phase = "listing", !.validity = "rebuilding",
-                              !.list = [t \in Table |-> ListEntry(t)]]
+                              !.list = [t \in Table |-> AsListed(rel[t])]]
     /\ OnlyApplyChanges
+
+(* It reads the catalog as of one snapshot.  C: FetchRelationStates(), GetSubscriptionRelations(). *)
+ReadList == ReadListFrom(db.rel)
 
 (* An invalidation may have come meanwhile.  C: FetchRelationStates(). *)
 FinishList ==
@@ -129,7 +149,7 @@ ListedAsDone(t)    == apply.list[t].state = "SYNCDONE"
 
 (* The first attempt, or another.  C: launch_sync_worker(). *)
 LaunchSync(t) ==
-    /\ ApplyIsFree
+    /\ MayTend
     /\ ListedAsSyncing(t)
     /\ ~HasSyncWorker(t)
     /\ BelowSyncLimit
@@ -137,13 +157,10 @@ LaunchSync(t) ==
     /\ UNCHANGED <<publisherVars, db, disk, apply, sync, refresh>>
 
 InSyncWait(t) == sync[t].state = "SYNCWAIT"
-MayWait       == NoReadyOpen \/ (~UnlockBeforeWait /\ ApplyHoldsLock)
 
 (* It tells the sync worker to catch up with it, and begins to wait.  C: ProcessSyncingTablesForApply(). *)
 HandOver(t) ==
-    /\ IsRunning
-    /\ AwaitsNobody
-    /\ MayWait
+    /\ MayTend
     /\ ListedAsSyncing(t)
     /\ InSyncWait(t)
     /\ sync' = [sync EXCEPT ![t].state = "CATCHUP", ![t].lsn = Later(@, apply.received)]
@@ -151,11 +168,13 @@ HandOver(t) ==
     /\ UNCHANGED <<publisherVars, db, disk, pc, refresh>>
 
 IsAwaited(t)    == t \in apply.awaited
+WaitHasBegun    == UnlockBeforeWait => NoReadyOpen
 SyncHasEnded(t) == StateOf(t) \in {"SYNCDONE", "UNKNOWN"} \/ ~HasSyncWorker(t)
 
 (* If the worker has died, apply goes on skipping, and tries again.  C: wait_for_table_state_change(). *)
 EndWait(t) ==
     /\ IsAwaited(t)
+    /\ WaitHasBegun
     /\ SyncHasEnded(t)
     /\ apply' = [apply EXCEPT !.awaited = @ \ {t}]
     /\ OnlyApplyChanges
@@ -166,7 +185,7 @@ SaysSyncDone(t) == sync[t].state = "SYNCDONE"
 (* may not have committed, makes a difference: at the next look, if the list lasts until then.    *)
 (* C: ProcessSyncingTablesForApply().                                                             *)
 CopySyncDone(t) ==
-    /\ ApplyIsFree
+    /\ MayTend
     /\ ~ListIsStale
     /\ ListedAsSyncing(t)
     /\ SaysSyncDone(t)
@@ -176,13 +195,13 @@ CopySyncDone(t) ==
 HasReachedSyncDone(t) == apply.received >= apply.list[t].lsn
 RowIsAsListed(t)      == apply.list[t] = db.rel[t]
 TrustsList(t)         == RereadBeforeReady => RowIsAsListed(t)
-GetsLockIfFirst       == LockSubscriptionFirst => NoRefreshAhead
+GetsLockIfFirst       == LockSubscriptionFirst => ApplyHoldsLock \/ NoRefreshAhead
 OriginIsFree(t)       == pc[t] \in {"none", "launched", "creating"}
 
 (* Apply has reached the point at which the sync worker stopped.  It drops the sync origin, once *)
 (* no worker has that, and the position is gone at once.  C: replorigin_drop_by_name().          *)
 BeginReady(t) ==
-    /\ ApplyIsFree
+    /\ MayTend
     /\ ListedAsDone(t)
     /\ HasReachedSyncDone(t)
     /\ GetsLockIfFirst
@@ -190,12 +209,12 @@ BeginReady(t) ==
     /\ OriginIsFree(t)
     /\ db' = [db EXCEPT !.syncOrigin[t].lsn = NoLsn]
     /\ syncSlot' = [syncSlot EXCEPT ![t] = IF SweepSlot THEN NoLsn ELSE @]
-    /\ apply' = [apply EXCEPT !.readying = {t}, !.list[t] = NoRow]
+    /\ apply' = [apply EXCEPT !.readying = @ \cup {t}, !.list[t] = NoRow]
     /\ UNCHANGED <<wal, confirmed, disk, pc, sync, refresh>>
 
 (* In no release.  If the row says something else, the list is put right. *)
 CorrectList(t) ==
-    /\ ApplyIsFree
+    /\ MayTend
     /\ ListedAsDone(t)
     /\ ~TrustsList(t)
     /\ apply' = [apply EXCEPT !.list[t] = ListEntry(t)]
@@ -203,15 +222,18 @@ CorrectList(t) ==
 
 IsReadying(t) == t \in apply.readying
 HasOrGetsLock == ApplyHoldsLock \/ NoRefreshAhead
+MayCommit     == UnlockBeforeWait \/ AwaitsNobody
 
-(* READY is written over whatever the row says.  Like each of apply's commits, this one moves the *)
-(* origin to the last transaction that this worker was sent.  C: UpdateSubscriptionRelState().    *)
+(* READY is written over whatever the row says, for this table and any others of the same pass.  *)
+(* Like each of apply's commits, this one moves the origin to the last transaction that this     *)
+(* worker was sent.  C: UpdateSubscriptionRelState().                                            *)
 CommitReady(t) ==
     /\ IsReadying(t)
-    /\ AwaitsNobody
+    /\ MayCommit
     /\ HasOrGetsLock
-    /\ IsSubscribed(t)
-    /\ Commits([db EXCEPT !.rel[t] = Rel("READY", 0), !.syncOrigin[t].named = FALSE,
+    /\ RowsAreAllHere
+    /\ Commits([db EXCEPT !.rel = [u \in Table |-> IF IsReadying(u) THEN Rel("READY", 0) ELSE db.rel[u]],
+                          !.syncOrigin = [u \in Table |-> [db.syncOrigin[u] EXCEPT !.named = @ /\ ~IsReadying(u)]],
                           !.origin = Later(@, apply.lastCommit)],
                Invalidated([apply EXCEPT !.readying = {}]), sync)
     /\ UNCHANGED <<publisherVars, pc, refresh>>

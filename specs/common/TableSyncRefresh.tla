@@ -1,8 +1,8 @@
 -------------------------- MODULE TableSyncRefresh --------------------------
 (***************************************************************************)
 (* ALTER SUBSCRIPTION ... REFRESH PUBLICATION, for one table at a time.    *)
-(* It restarts no apply worker, and its commit is flushed.  DROP           *)
-(* SUBSCRIPTION cleans up after a sync worker as RemoveTable does.         *)
+(* It restarts no apply worker, and its commit is flushed, as by default.  *)
+(* A DROP SUBSCRIPTION that commits cleans up as RemoveTable does.         *)
 (* C: AlterSubscription_refresh().                                         *)
 (***************************************************************************)
 EXTENDS TableSyncState
@@ -17,7 +17,8 @@ IsRefreshing(t)     == t \in refresh
 NoWorkerHoldsLock   == ~ApplyHoldsLock /\ \A t \in Table : ~SyncHoldsLock(t)
 OriginIsUnlocked(t) == t \notin apply.readying
 
-(* The table has been emptied, and gets a row.  C: AddSubscriptionRelState(). *)
+(* The table has been emptied, and gets a row.  That takes TRUNCATE, which waits for an open *)
+(* transaction of apply; DELETE would miss its rows.  C: AddSubscriptionRelState().          *)
 AddTable(t) ==
     /\ IsRefreshing(t)
     /\ NoWorkerHoldsLock

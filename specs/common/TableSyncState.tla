@@ -172,10 +172,14 @@ Logs(flush, newDb, newApply, newSync) ==
 (* A worker's commit. *)
 Commits(newDb, newApply, newSync) == Logs(SynchronousCommit, newDb, newApply, newSync)
 
-(* Apply, once a change to pg_subscription_rel has committed.  C: InvalidateSyncingRelStates(). *)
+(* Apply, once it hears of a change to pg_subscription_rel.  C: InvalidateSyncingRelStates(). *)
 \* @type: $applyWorker => $applyWorker;
-Invalidated(worker) ==
+WithStaleList(worker) ==
     [worker EXCEPT !.validity = "stale", !.knownReady = IF ForgetReady THEN {} ELSE @]
+
+(* It hears as the change commits.  If a real one hears later, it has not looked in between. *)
+\* @type: $applyWorker => $applyWorker;
+Invalidated(worker) == WithStaleList(worker)
 
 -----------------------------------------------------------------------------
 (***************************************************************************)

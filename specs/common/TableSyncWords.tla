@@ -79,13 +79,14 @@ Tended(t) ==
     CASE LaunchSync(t) -> Says("LaunchSync", "launches a sync worker for " \o name)
       [] HandOver(t) ->
            Says("HandOver", "sets CATCHUP for " \o name \o ", with target " \o Lsn(sync'[t].lsn) \o ", and waits"
-                            \o When(ApplyHoldsLock, ", still holding the subscription's lock"))
+                            \o When(ApplyHoldsLock /\ WaitHasBegun, ", still holding the subscription's lock"))
       [] CopySyncDone(t) -> Says("CopySyncDone", "copies " \o name \o "'s SYNCDONE from shared memory into its list")
       [] BeginReady(t) ->
            Says("BeginReady", "has " \o name \o " listed as " \o RelText(apply.list[t]) \o ", and drops any sync origin")
       [] CorrectList(t) -> Says("CorrectList", "reads " \o name \o "'s row again, and corrects its list")
       [] CommitReady(t) ->
-           Says("CommitReady", "commits READY for " \o name \o When(StateOf(t) # "SYNCDONE", ", over " \o StateOf(t)))
+           Says("CommitReady", "commits READY for " \o All(apply.readying, TableName)
+                               \o When(StateOf(t) # "SYNCDONE", ", over " \o StateOf(t)))
       [] FindRowGone(t) -> Says("FindRowGone", "fails: " \o name \o " has no row")
       [] EndWait(t)     -> Says("EndWait", "stops waiting for " \o name)
 

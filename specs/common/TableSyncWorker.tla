@@ -54,15 +54,17 @@ BeginCopy(t) ==
     /\ Goes(t, "creating")
     /\ UNCHANGED <<wal, confirmed, refresh>>
 
-(* The slot's consistent point is the end of the publisher's WAL, and the origin is set to it. *)
-(* C: walrcv_create_slot(), replorigin_advance().                                              *)
-CreateSlot(t) ==
+CreateSlotAt(t, lsn) ==
     /\ pc[t] = "creating"
     /\ ~HasSlot(t)
-    /\ syncSlot' = [syncSlot EXCEPT ![t] = Len(wal)]
-    /\ db' = [db EXCEPT !.syncOrigin[t].lsn = Len(wal)]
+    /\ syncSlot' = [syncSlot EXCEPT ![t] = lsn]
+    /\ db' = [db EXCEPT !.syncOrigin[t].lsn = lsn]
     /\ Goes(t, "copying")
     /\ UNCHANGED <<wal, confirmed, disk, apply, sync, refresh>>
+
+(* The slot's consistent point is the end of the publisher's WAL, and the origin is set to it. *)
+(* C: walrcv_create_slot(), replorigin_advance().                                              *)
+CreateSlot(t) == CreateSlotAt(t, Len(wal))
 
 (* A crash has undone DATASYNC, so the old slot was not dropped.  The next attempt drops it. *)
 (* C: walrcv_create_slot().                                                                  *)
@@ -118,20 +120,23 @@ FindSlotGone(t) ==
     /\ ~HasSlot(t)
     /\ SyncExits(t)
 
-HasWalToRead(t) == sync[t].sent < Len(wal)
-
-(* It applies the next transaction, if that wrote to its table.  C: apply_handle_commit(). *)
-SyncReceive(t) ==
+\* @type: (Int, $walRecord, Int) => Bool;
+SyncReceiveRecord(t, record, lsn) ==
     /\ pc[t] = "streaming"
-    /\ ~HasCaughtUp(t)
-    /\ HasWalToRead(t)
-    /\ LET lsn  == sync[t].sent + 1
-           read == [sync EXCEPT ![t].sent = lsn, ![t].received = lsn]
-       IN  IF t \in wal[lsn].writes
-           THEN Commits([db EXCEPT !.rows[t] = Append(@, wal[lsn].xid), !.syncOrigin[t].lsn = lsn],
+    /\ LET read == [sync EXCEPT ![t].sent = lsn, ![t].received = lsn]
+       IN  IF t \in record.writes
+           THEN Commits([db EXCEPT !.rows[t] = Append(@, record.xid), !.syncOrigin[t].lsn = lsn],
                         apply, [read EXCEPT ![t].pending = TRUE])
            ELSE sync' = read /\ UNCHANGED <<db, disk, apply>>
     /\ UNCHANGED <<publisherVars, pc, refresh>>
+
+HasWalToRead(t) == sync[t].sent < Len(wal)
+
+(* It applies the next transaction, if that wrote to its table.  It may be past its target, since *)
+(* it reads what has come before it looks at that.  C: apply_handle_commit().                     *)
+SyncReceive(t) ==
+    /\ HasWalToRead(t)
+    /\ SyncReceiveRecord(t, wal[sync[t].sent + 1], sync[t].sent + 1)
 
 (* It learns where its walsender is.  C: WalSndKeepalive(). *)
 SyncKeepalive(t) ==
