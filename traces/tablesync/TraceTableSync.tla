@@ -243,6 +243,18 @@ OnCrash(e) == Step(e) /\ Crash /\ older' = {} /\ written' = <<>> /\ leaving' = {
 
 EveryTableIsDone == \A t \in Table : IsDoneWith(t)
 
+\* For --coverage: the spec's actions that an event can take.
+Traced ==
+    \/ StartApply \/ Keepalive \/ Confirm \/ ReadList \/ FinishList
+    \/ RefreshStep \/ Flush \/ ApplyExit \/ ApplyExitInWait \/ Crash
+    \/ \E t \in Table, lsn \in Nat, record \in {Nothing} :
+          \/ ReceiveRecord(record, lsn, lsn, db.rel, TRUE) \/ LaunchSync(t) \/ HandOver(t) \/ EndWait(t)
+          \/ CopySyncDone(t) \/ BeginReady(t) \/ CommitReady(t) \/ FindRowGone(t)
+          \/ FindNothingToDo(t) \/ BeginCopy(t) \/ CreateSlot(t) \/ FindSlotTaken(t) \/ FinishCopy(t) \/ ResumeSync(t)
+          \/ StartStreaming(t) \/ FindSlotGone(t) \/ SyncReceiveRecord(t, record, lsn) \/ SyncKeepalive(t)
+          \/ SyncConfirm(t) \/ ReachTarget(t) \/ UpdateRow(t) \/ DropSlot(t) \/ CommitSyncDone(t) \/ FinishSync(t)
+          \/ SyncExit(t)
+
 -----------------------------------------------------------------------------
 (* Rejections, in words. *)
 

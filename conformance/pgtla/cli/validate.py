@@ -155,7 +155,8 @@ def _summary(results: list[Result]) -> str:
         f"{counts[kind]} {word}" for kind, word in zip(order, words, strict=True) if counts[kind]
     ]
     transactions = sum(each.transactions or 0 for each in results)
-    return f"tests: {', '.join(parts)}; transactions judged: {transactions:,}"
+    unit = next((each.counted for each in results if each.counted), "transaction")
+    return f"tests: {', '.join(parts)}; {unit}s judged: {transactions:,}"
 
 
 def _print(result: Result, as_json: bool, show_state: bool) -> None:

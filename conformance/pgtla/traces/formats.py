@@ -42,12 +42,14 @@ class EventKind(Entry, frozen=True):
 class Transactions(Entry, frozen=True):
     """The event that stands for a transaction. If one may come again, `position` orders them.
 
-    After the event `anew`, earlier positions no longer count.
+    After the event `anew`, earlier positions no longer count. A format that counts only one kind
+    of transaction says what that is `called`.
     """
 
     event: str
     position: str | None = None
     anew: str | None = None
+    called: str | None = None
 
     def check(self, events: dict[str, EventKind]) -> None:
         if self.event not in events:

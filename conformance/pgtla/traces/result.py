@@ -81,10 +81,16 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
     subscription_name: str | None = None
     subscriptions: int | None = None
     idle: bool = False
+    counted: str | None = None
 
     @property
     def status(self) -> Status:
         return _STATUS[self.verdict]
+
+    @property
+    def unit(self) -> str:
+        """What `transactions` counts."""
+        return self.counted or "transaction"
 
     @property
     def label(self) -> str:
@@ -118,9 +124,9 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
             return f"rejected{at} ({judge})"
         size = _counted(self.events, "event")
         if self.transactions:
-            size += f", {_counted(self.transactions, 'transaction')}"
+            size += f", {_counted(self.transactions, self.unit)}"
         elif self.transactions == 0:
-            size += ", but no transaction to judge"
+            size += f", but no {self.unit} to judge"
         if self.subscriptions:
             size += f", {_counted(self.subscriptions, 'subscription')}"
         if self.complete:

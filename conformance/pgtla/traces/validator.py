@@ -232,7 +232,9 @@ def _check_worth(result: Result, options: Options, needs_transactions: bool) -> 
     """Raise if a trace that broke no rule is still no pass."""
     if needs_transactions and result.transactions == 0:
         raise Idle(
-            "Apply committed no transaction, so there is none to judge.",
+            f"There is no {result.counted} to judge."
+            if result.counted
+            else "Apply committed no transaction, so there is none to judge.",
             "If this is a publisher's log, give the folder that has its subscriber's too.",
         )
     if options.get("require_end") and not result.complete:

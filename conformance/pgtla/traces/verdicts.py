@@ -22,6 +22,7 @@ def with_counts(result: Result, reply: Reply, form: Format, header: Header) -> R
         events=events,
         complete=bool(reply.counts.get(END)),
         transactions=reply.transactions if form.transactions else None,
+        counted=form.transactions.called if form.transactions else None,
     )
 
 
