@@ -19,9 +19,10 @@ CONSTANTS
     \* All the WAL is written, and the standby has it, before anything else happens.
     WalFirst
 
-ASSUME Records \subseteq Kind \ {"running-xacts"}
+ASSUME Records \subseteq Kind \ {"running-xacts", "level-change"}
 ASSUME Events \subseteq {"disconnect", "cut", "crash", "restart", "resubscribe", "promotion", "enable-two-phase",
-                         "checkpoint", "restartpoint", "vacuum", "advance", "other-slots"}
+                         "disable-two-phase", "checkpoint", "restartpoint", "vacuum", "advance", "other-slots",
+                         "wal-level"}
 ASSUME Interleaved \subseteq {"checkpoint", "save", "syncer"}
 ASSUME WalFirst \in BOOLEAN
 
@@ -33,7 +34,8 @@ CONSTANTS
     MaxRunningXacts,
     \* Checkpoints and restartpoints.
     MaxCheckpoints,
-    \* Disconnections, cuts, crashes, restarts and new subscriptions. A promotion is not counted.
+    \* Disconnections, cuts, crashes, restarts, new subscriptions, and switching two_phase off. A
+    \* promotion is not counted.
     MaxFaults
 
 ASSUME {MaxTxns, MaxRunningXacts, MaxCheckpoints, MaxFaults} \subseteq Nat
@@ -89,7 +91,7 @@ MCSyncerStep ==
     ELSE OfSyncer(StartSyncer \/ InstallHandler) \/ (OfSyncer(FetchSlot) /\ BringsNews')
 
 AnyStep ==
-    \/ Free(MCWrite \/ OfWal(ReceiveWal) \/ Promote)
+    \/ Free(MCWrite \/ ReplayWal \/ Promote)
     \/ Free(IF FirstCopy THEN WorkersStep ELSE SubscriptionStep \/ MCSyncerStep)
     \/ \E server \in Server : Free(CheckpointStep(server))
     \/ MCCheckpoint("checkpoint", Publisher)
@@ -98,6 +100,8 @@ AnyStep ==
     \/ Event("enable-two-phase", OfSender(EnableTwoPhase))
     \/ Event("advance", \E lsn \in MySlot.confirmedFlush + 1..WalEnd : OfSender(AdvanceSlot(lsn)))
     \/ Event("other-slots", SeeksSnapshot /\ OfSender(OtherSlotSavesSnapshot(decoder.at)))
+    \/ Event("wal-level", LevelChangesIn(1, WalEnd) = {} /\ OfWal(ChangeWalLevel))
+    \/ Fault("disable-two-phase", twoPhaseState # "disabled" /\ OfSender(DisableTwoPhase))
     \/ Fault("disconnect", OfSender(Disconnect))
     \/ Fault("resubscribe", OfSender(DropSubscription))
     \/ Fault("crash", OfRestart(Crash))
@@ -105,7 +109,7 @@ AnyStep ==
 
 MCNext ==
     IF WalFirst /\ Writable # {} THEN Free(MCWrite)
-    ELSE IF WalFirst /\ StandbyIsFollowing /\ standbyLsn < WalEnd THEN Free(OfWal(ReceiveWal))
+    ELSE IF WalFirst /\ StandbyIsFollowing /\ standbyLsn < WalEnd THEN Free(ReplayWal)
     ELSE IF MessageToApply THEN Free(OfSender(Apply)) \/ Fault("cut", OfSender(Disconnect))
     ELSE IF SaveHurries THEN Free(OfSlots(SaveSlot))
     ELSE IF VacuumHurries THEN Free(OfSlots(Vacuum))

@@ -17,7 +17,7 @@ N(lsn)    == ToString(IF FirstCopy THEN lsn - LsnOf(0) ELSE lsn)
 At(lsn)   == "LSN " \o N(lsn)
 
 RecordText(record) ==
-    CASE record.kind = "running-xacts" -> "running-xacts"
+    CASE record.xid = 0                -> record.kind
       [] record.kind = "empty-prepare" -> T(record.xid) \o "'s prepare"
       [] OTHER                         -> T(record.xid) \o "'s " \o record.kind
 
@@ -56,6 +56,9 @@ Wrote(record) ==
         name       == T(record.xid)
     IN  CASE FirstCopy -> Did(Publisher, "Write", "commits " \o name \o ", which ends at " \o At(WalEnd + 1))
           [] record.kind = "running-xacts"     -> Says("logs that " \o Txns(RunningAt(WalEnd)) \o " is running,")
+          [] record.kind = "level-change" ->
+               Did(Publisher, "ChangeWalLevel", "switches logical WAL off, and on again for a new slot, at " \o At(WalEnd))
+          [] record.kind = "abort"             -> Says("rolls back " \o name)
           [] record.kind = "xid"               -> Says("gives " \o name \o " its xid")
           [] record.kind = "change"            -> Says("writes a change of " \o name)
           [] record.kind = "commit"            -> Says("commits " \o name)
@@ -130,7 +133,8 @@ SyncerDid ==
       [] StopSyncer       -> Says("StopSyncer", "exits")
       [] Task = "drop"    -> Says("DropCopy", "drops its slot")
       [] Task = "skip"    -> Says("SkipSlot", "skips the slot")
-      [] Task = "fail"    -> Says("FailRound", "fails: its own slot has confirmed more than that")
+      [] Task = "fail"    -> Says("FailRound", IF RemoteHasRetreated THEN "fails: its own slot has confirmed more than that"
+                                               ELSE "fails: it cannot decode across the change of level")
       [] Task = "create"  -> Says("CreateCopy", "creates a temporary slot")
       [] Task = "update"  -> Says("UpdateCopy", Updates)
       [] Task = "keep"    -> Says("KeepPositions", "keeps its own positions, which are later"
@@ -139,6 +143,7 @@ SyncerDid ==
 
 FaultDid ==
     CASE "resubscribe" \in Events /\ OfSender(DropSubscription) -> Did("apply", "DropSubscription", "is dropped, with its slot")
+      [] twoPhaseState' # twoPhaseState -> Did("apply", "DisableTwoPhase", "has two_phase switched off, and so has its slot")
       [] "crash" \in Events /\ ~("restart" \in Events /\ OfRestart(Restart)) /\ OfRestart(Crash) ->
            Did(Publisher, "Crash", "crashes, and comes back with the slot that is on disk: " \o SlotText(slot'[Publisher]))
       [] "restart" \in Events /\ OfRestart(Restart) ->
@@ -157,7 +162,8 @@ Step ==
       [] phase' # phase ->
            IF phase' = "unready" THEN Did("standby", "GiveUp", "is promoted, with a slot that is not ready")
            ELSE Did("standby", "Promote", "passes the test of readiness, and is promoted; its WAL ends at " \o At(standbyLsn))
-      [] standbyLsn' # standbyLsn -> Did("standby", "ReceiveWal", "receives the WAL up to " \o At(WalEnd))
+      [] standbyLsn' # standbyLsn ->
+           Did("standby", "ReceiveWal", "receives the WAL up to " \o At(WalEnd) \o When(slot' # slot, ", which invalidates its slot"))
       [] wal' # wal /\ walsender' = walsender -> Wrote(wal'[WalEnd])
       [] vacuumedBelow' # vacuumedBelow ->
            Did(Publisher, "Vacuum", "vacuums the catalog rows that transactions before " \o T(vacuumedBelow') \o " deleted")
@@ -188,10 +194,13 @@ Outcome(property) ==
            IF slot[server].invalidated THEN "The walsender is using a slot that has been invalidated."
            ELSE IF slot[server].restartLsn < oldestWal[server]
            THEN "The slot looks valid, and the WAL at its restart_lsn is gone."
+           ELSE IF LevelChangesIn(slot[server].restartLsn, EndOn(server)) # {}
+           THEN "The slot looks ready, and decoding from it must fail where logical WAL was switched off."
            ELSE "A change that has yet to be sent needs catalog rows that are gone."
       [] property = "NoNeedlessInvalidation" -> "The slot is lost, although it was within what it may keep."
       [] property = "SyncNeverFails" ->
-           "Each round fails here, and syncs no later slot, until this slot's client confirms again."
+           "Each round fails here, and syncs no later slot"
+           \o When(LevelChangesIn(1, WalEnd) = {}, ", until this slot's client confirms again") \o "."
       [] property = "Progress" ->
            IF phase = "promoting" THEN "The promotion waits for ever for the slot sync worker."
            ELSE IF stream # <<>> THEN "Apply fails at " \o MessageText(Head(stream)) \o ", every time."

@@ -44,7 +44,7 @@ TypeOK ==
     \* -- The subscription ---------------------------------------------------
     /\ walsender \in {"off", "tested", "reserving", "creating", "streaming"}
     /\ decoder.at \in Lsn /\ (decoder = NoDecoder <=> ~HoldsSlot)
-    /\ stream \in Seq([kind : Endings \cup {"prepare"}, xid : Xid, end : Lsn, whole : BOOLEAN])
+    /\ stream \in Seq([kind : Commits \cup Outcomes \cup {"prepare"}, xid : Xid, end : Lsn, whole : BOOLEAN])
     /\ origin \in Nat
     /\ twoPhaseState \in {"disabled", "pending", "enabled"}
     /\ applied \in Seq(Xid)
@@ -57,9 +57,22 @@ TypeOK ==
 Init == WalInit /\ SlotsInit /\ SubscriptionInit /\ SyncerInit /\ Workers!TableSyncInit
 
 -----------------------------------------------------------------------------
-(* THE PROMOTION. *)
+(* THE STANDBY, AND ITS PROMOTION. *)
+
+CopyLosesLogicalWal == Exists(Copy) /\ LevelChangesIn(standbyLsn, WalEnd) # {}
+
+(* A change of the WAL's level invalidates the copy, if there is one by then.  C: xlog_redo(). *)
+ReplayWal ==
+    /\ ReceiveWal
+    /\ IF CopyLosesLogicalWal THEN Store("standby", [Copy EXCEPT !.invalidated = TRUE])
+                              ELSE UNCHANGED <<slot, onDisk>>
+    /\ UNCHANGED <<snapshots, cleanupVars, senderVars, subscriberVars, syncerVars, firstCopyVars>>
 
 SubscriptionExists == slot["primary"].persistency = "persistent"
+
+\* All that is remembered of a lost primary's slot.
+\* @type: $slot => $slot;
+FlagsOf(s) == [NoSlot EXCEPT !.twoPhase = s.twoPhase, !.twoPhaseAt = s.twoPhaseAt]
 
 (* The primary falls silent for good, and the standby is told to take over.  It sets the stop *)
 (* flag, and signals the syncer.  C: ShutDownSlotSync().                                      *)
@@ -69,7 +82,7 @@ LosePrimary ==
     /\ phase' = "promoting"
     /\ UNCHANGED <<wal, nextXid, standbyLsn, vacuumedBelow, subscriberVars, syncer, remote>>
     /\ toldToStop' = (~SyncerHasStopped /\ ~SyncerIs("starting"))
-    /\ Store("primary", NoSlot)
+    /\ Store("primary", FlagsOf(MySlot))
     /\ snapshots' = [snapshots EXCEPT !["primary"] = {}]
     /\ checkpointer' = [checkpointer EXCEPT !["primary"] = IdleSince(1)]
     /\ oldestWal' = [oldestWal EXCEPT !["primary"] = 1]
@@ -77,7 +90,7 @@ LosePrimary ==
     /\ WorkersLosePrimary
 
 \* The manual's test: synced, not temporary, and not invalidated.
-CopyIsReady == LooksReady(Copy) /\ (ReadyNeedsTwoPhase /\ twoPhaseState = "enabled" => Copy.twoPhase)
+CopyIsReady == LooksReady(Copy) /\ (ReadyNeedsTwoPhase => FlagsOf(Copy) = slot["primary"])
 
 SlotsAreReady     == IF FirstCopy THEN SyncSlotIsReady' ELSE CopyIsReady
 PromotionHasBegun == phase = "promoting"
@@ -90,7 +103,7 @@ Promote ==
     /\ UNCHANGED <<nextXid, standbyLsn, slotVars, cleanupVars, senderVars, subscriberVars, syncerVars>>
     /\ IF FirstCopy THEN SlotsFallBack ELSE UNCHANGED firstCopyVars
     /\ IF SlotsAreReady
-       THEN phase' = "promoted" /\ wal' = SubSeq(wal, 1, standbyLsn - 1)
+       THEN phase' = "promoted" /\ wal' = RecoveredTo(standbyLsn)
        ELSE phase' = "unready" /\ wal' = wal
 
 -----------------------------------------------------------------------------
@@ -100,8 +113,12 @@ OfWal(step)     == step /\ UNCHANGED <<slotVars, cleanupVars, senderVars, subscr
                                        firstCopyVars>>
 OfSlots(step)   == step /\ UNCHANGED <<walVars, senderVars, subscriberVars, syncerVars, firstCopyVars>>
 OfSender(step)  == step /\ UNCHANGED <<walVars, cleanupVars, syncerVars, firstCopyVars>>
-OfRestart(step) == step /\ UNCHANGED <<walVars, syncerVars, firstCopyVars>>
 OfSyncer(step)  == step /\ UNCHANGED <<walVars, cleanupVars, senderVars, subscriberVars, firstCopyVars>>
+
+OfRestart(step) ==
+    /\ step
+    /\ wal' = RecoveredTo(WalEnd)
+    /\ UNCHANGED <<nextXid, standbyLsn, phase, syncerVars, firstCopyVars>>
 
 OfWorkers(step) ==
     /\ PublisherIsUp
@@ -137,12 +154,13 @@ SyncerStep == OfSyncer(StartSyncer \/ InstallHandler \/ AskPrimary \/ FetchSlot 
 WorkersStep == OfWorkers(ApplyStreams \/ ApplyLists \/ ApplyTends \/ SyncWorks)
 
 Next ==
-    \/ \E kind \in Kind, xid \in Xid \cup {0} : OfWal(Write(kind, xid))
-    \/ OfWal(ReceiveWal)
+    \/ \E kind \in Kind \ {"level-change"}, xid \in Xid \cup {0} : OfWal(Write(kind, xid))
+    \/ OfWal(ChangeWalLevel)
+    \/ ReplayWal
     \/ \E server \in Server : OfSlots(BeginCheckpoint(server)) \/ CheckpointStep(server)
     \/ OfSlots(Vacuum)
     \/ IF FirstCopy THEN WorkersStep ELSE SubscriptionStep \/ SyncerStep
-    \/ OfSender(Disconnect \/ EnableTwoPhase \/ DropSubscription)
+    \/ OfSender(Disconnect \/ EnableTwoPhase \/ DisableTwoPhase \/ DropSubscription)
     \/ \E lsn \in DOMAIN wal : OfSender(AdvanceSlot(lsn + 1) \/ OtherSlotSavesSnapshot(lsn))
     \/ OfRestart(Crash \/ Restart)
     \/ LosePrimary
@@ -152,7 +170,7 @@ Spec == Init /\ [][Next]_vars
 
 (* Each process goes on.  No user has to do anything, but finish creating a subscription. *)
 Fairness ==
-    /\ WF_vars(\/ OfWal(ReceiveWal) \/ Promote
+    /\ WF_vars(\/ ReplayWal \/ Promote
                \/ ~FirstCopy /\ (SubscriptionStep \/ (PromotionHasBegun /\ SyncerStep)))
     /\ WF_vars(FirstCopy /\ OfWorkers(ApplyStreams \/ ApplyLists))
     /\ WF_vars(FirstCopy /\ OfWorkers(ApplyTends))
@@ -194,7 +212,7 @@ NoDuplicateApply ==
 
 (* An outcome follows its PREPARE.  A rollback need not, if the PREPARE lies before two_phase_at. *)
 PrepareBeforeOutcome ==
-    stream # <<>> /\ Head(stream).kind \in Endings \ {"commit"} =>
+    stream # <<>> /\ Head(stream).kind \in Outcomes =>
         \/ Head(stream).xid \in prepared
         \/ /\ Head(stream).kind = "rollback-prepared"
            /\ Head(stream).xid \in XidsBefore(MySlot.twoPhaseAt, Prepares)
@@ -202,10 +220,11 @@ PrepareBeforeOutcome ==
 Unusable == {server \in Server : /\ LooksReady(slot[server]) \/ (server = Publisher /\ IsStreaming)
                                  /\ ~CanBeDecoded(server)}
 
-(* A slot that looks ready, or is being read, has its WAL and its catalog rows. *)
+(* A slot that looks ready, or is being read, has WAL that can be decoded, and its catalog rows. *)
 ReadySlotWorks == Unusable = {}
 
-IsInvalidatedHere(server) == IsValid(slot[server]) /\ slot'[server].invalidated /\ UNCHANGED syncer
+IsInvalidatedHere(server) ==
+    IsValid(slot[server]) /\ slot'[server].invalidated /\ UNCHANGED <<syncer, standbyLsn>>
 
 (* A checkpoint invalidates a slot only for being further behind than max_slot_wal_keep_size. *)
 NoNeedlessInvalidation ==

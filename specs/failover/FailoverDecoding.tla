@@ -164,7 +164,7 @@ Output(d, s, replay) ==
     LET kind == wal[d.at].kind IN
     IF ~IsWanted(d) THEN <<>>
     ELSE IF s.twoPhase /\ kind = "prepare" THEN AtPrepare(d, replay)
-    ELSE IF s.twoPhase /\ kind \in Endings \ {"commit"} THEN AtOutcome(d, s)
+    ELSE IF s.twoPhase /\ kind \in Outcomes THEN AtOutcome(d, s)
     ELSE IF kind \in Commits THEN OnlyIf(CurrentTxn(d).changes # {}, Message("commit", CurrentTxn(d), d.at))
     ELSE <<>>
 =============================================================================

@@ -97,7 +97,7 @@ CONSTANTS
     \* CREATE SUBSCRIPTION sets its origin to the new slot's consistent point.
     \* @type: Bool;
     OriginFromCreation,
-    \* The test of readiness also asks that the synced slot has two_phase, if the subscription has.
+    \* The test of readiness also asks that the synced slot has the primary's two_phase and two_phase_at.
     \* @type: Bool;
     ReadyNeedsTwoPhase,
     \* Apply passes over a PREPARE of a transaction that it has already prepared.
@@ -105,10 +105,14 @@ CONSTANTS
     SkipKnownPrepare,
     \* The syncer passes over a slot whose confirmed_flush has gone back, and raises no error.
     \* @type: Bool;
-    SkipRetreatedSlot
+    SkipRetreatedSlot,
+    \* A new synced slot reserves no WAL from before the last change of the WAL's level.
+    \* @type: Bool;
+    SyncReservesLogicalWal
 
 Repairs ==
-    {CreationWaitsForStandby, OriginFromCreation, ReadyNeedsTwoPhase, SkipKnownPrepare, SkipRetreatedSlot}
+    {CreationWaitsForStandby, OriginFromCreation, ReadyNeedsTwoPhase, SkipKnownPrepare, SkipRetreatedSlot,
+     SyncReservesLogicalWal}
 
 ASSUME Repairs \subseteq BOOLEAN
 

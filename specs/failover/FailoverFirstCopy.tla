@@ -98,10 +98,10 @@ WorkersLosePrimary == Workers!Disconnect /\ UNCHANGED <<confirmed, syncSlot>>
 \* @type: Set(Int) => Set(Int);
 OnStandby(positions) == {position \in positions : LsnOf(position) <= standbyLsn}
 
-(* Each slot is where its copy was, and the sync slot may have no copy. *)
+(* Each slot is where its copy was.  The sync slot may have none, or that of an earlier attempt. *)
 SlotsFallBack ==
     /\ confirmed' \in OnStandby(0..confirmed)
-    /\ syncSlot' \in [Table -> OnStandby({syncSlot[TheTable], Workers!NoLsn})]
+    /\ syncSlot' \in [Table -> OnStandby(0..syncSlot[TheTable] \cup {Workers!NoLsn})]
     /\ UNCHANGED <<db, disk, apply, pc, sync, refresh>>
 
 \* The manual asks about a sync slot only if its table is in FINISHEDCOPY.

@@ -222,6 +222,7 @@ CatalogIsKeptFor(lsn) == \A xid \in RunningAt(lsn) \ {wal[lsn].xid} : xid >= vac
 (* The slot's server has all that it takes to decode from it. *)
 CanBeDecoded(server) ==
     /\ slot[server].restartLsn >= oldestWal[server]
+    /\ LevelChangesIn(slot[server].restartLsn, EndOn(server)) = {}
     /\ vacuumedBelow > 1 =>
           \A lsn \in 1..EndOn(server) - 1 :
               (/\ wal[lsn].kind \in Changes

@@ -83,7 +83,7 @@ StartReplication ==
         /\ UNCHANGED <<stream, snapshots, origin, applied, prepared>>
 
 IsDecoding    == IsStreaming \/ (walsender = "creating" /\ ~IsConsistent(decoder))
-RecordIsThere == decoder.at \in oldestWal[Publisher]..Len(wal)
+RecordIsThere == decoder.at \in oldestWal[Publisher]..Len(wal) /\ wal[decoder.at].kind # "level-change"
 
 \* The wait is for streaming only: replication_active is false while a slot is being created.
 StandbyHasRecord == IsStreaming => MayStreamTo(decoder.at + 1)
@@ -159,7 +159,17 @@ EnableTwoPhase ==
     /\ twoPhaseState' = "pending"
     /\ UNCHANGED <<slotVars, senderVars, origin, applied, prepared>>
 
-SlotIsIdle            == NoWalsender /\ LooksReady(MySlot) /\ NothingToSave
+SlotIsIdle        == NoWalsender /\ LooksReady(MySlot) /\ NothingToSave
+NothingIsPrepared == prepared = {}
+
+(* From 18 it can be switched off too, and the slot hears of that at once.  C: ReplicationSlotAlter(). *)
+DisableTwoPhase ==
+    /\ SlotIsIdle
+    /\ NothingIsPrepared
+    /\ twoPhaseState' = "disabled"
+    /\ Store(Publisher, [MySlot EXCEPT !.twoPhase = FALSE])
+    /\ UNCHANGED <<snapshots, senderVars, origin, applied, prepared>>
+
 SkipsNothingOwed(lsn) == CommittedBefore(lsn) = applied /\ XidsBefore(lsn, Prepares) = {}
 
 (* pg_replication_slot_advance(), over WAL that has nothing new for the subscriber. *)
@@ -184,8 +194,6 @@ OtherSlotSavesSnapshot(lsn) ==
 (* table is emptied, and copied as of the new slot's consistent point.     *)
 (***************************************************************************)
 
-NothingIsPrepared == prepared = {}
-
 (* Its owner has first ended what it had prepared.  C: DropSubscription(). *)
 DropSubscription ==
     /\ SlotIsIdle
@@ -195,6 +203,9 @@ DropSubscription ==
     /\ UNCHANGED <<snapshots, senderVars, twoPhaseState, applied, prepared>>
 
 NameIsFree == NoWalsender /\ ~Exists(MySlot)
+
+(* From 19, with wal_level = replica, the last slot takes logical WAL with it.  C: DisableLogicalDecoding(). *)
+ChangeWalLevel == NameIsFree /\ Write("level-change", 0)
 
 (* The new slot picks the end of the WAL.  C: ReplicationSlotCreate(), ReplicationSlotReserveWal(). *)
 BeginSlot ==

@@ -82,6 +82,12 @@ RemoteIsAhead == \/ remote.confirmedFlush > Copy.confirmedFlush
                  \/ remote.restartLsn > Copy.restartLsn
                  \/ remote.catalogXmin > Copy.catalogXmin
 
+MayCopyPositions == SyncByDecoding => remote.restartLsn \in snapshots["standby"]
+
+\* C: xlog_decode().
+DecodingFails ==
+    RemoteIsAhead /\ ~MayCopyPositions /\ LevelChangesIn(Copy.restartLsn, remote.confirmedFlush) # {}
+
 \* What the round has to do next.  C: synchronize_slots(), synchronize_one_slot().
 Task ==
     IF CopyIsObsolete THEN "drop"
@@ -90,6 +96,7 @@ Task ==
     ELSE IF ~Exists(Copy) THEN "create"
     ELSE IF RemoteHasRetreated THEN (IF SkipRetreatedSlot THEN "skip" ELSE "fail")
     ELSE IF RemotePrecedes THEN "keep"
+    ELSE IF DecodingFails THEN "fail"
     ELSE "update"
 
 TaskIs(task) == SyncerIs("syncing") /\ Task = task
@@ -104,7 +111,7 @@ DropCopy == TaskIs("drop") /\ Store("standby", NoSlot) /\ UNCHANGED <<snapshots,
 (* The next round may do better.  C: synchronize_one_slot(). *)
 SkipSlot == TaskIs("skip") /\ RoundEnds /\ UNCHANGED slotVars
 
-(* "cannot synchronize local slot".  No slot after this one is synced either.  C: synchronize_one_slot(). *)
+(* An ERROR, so no slot after this one is synced either.  C: synchronize_one_slot(). *)
 FailRound == TaskIs("fail") /\ ExitsAs("failed")
 
 (* C: synchronize_one_slot(). *)
@@ -127,20 +134,22 @@ SafeXmins == {NextXidAt(standbyLsn), vacuumedBelow}
 
 OldestSafeLsn == IF SyncReservesFromRedo THEN checkpointer["standby"].redo ELSE oldestWal["standby"]
 
+\* Where the standby's WAL has been logical ever since.
+LogicalSince == Least({lsn \in 1..standbyLsn : LevelChangesIn(lsn, standbyLsn) = {}})
+
+FirstRestartLsn == Max(remote.restartLsn, Max(OldestSafeLsn, IF SyncReservesLogicalWal THEN LogicalSince ELSE 0))
+
 (* C: synchronize_one_slot(), reserve_wal_for_local_slot(). *)
 CreateCopy ==
     /\ TaskIs("create")
     /\ \E xmin \in SafeXmins :
           Store("standby", [NoSlot EXCEPT !.persistency = "temporary", !.twoPhase = remote.twoPhase,
-                                          !.restartLsn = Max(remote.restartLsn, OldestSafeLsn),
-                                          !.catalogXmin = xmin])
+                                          !.restartLsn = FirstRestartLsn, !.catalogXmin = xmin])
     /\ UNCHANGED <<snapshots, syncerVars>>
 
 \* @type: ($slot, Bool) => Bool;
 Updated(s, foundSnapshot) ==
     Store("standby", [WithRemoteFlags(s) EXCEPT !.persistency = IF foundSnapshot THEN "persistent" ELSE @])
-
-MayCopyPositions == SyncByDecoding => remote.restartLsn \in snapshots["standby"]
 
 (* The copy takes the remote's positions, or decodes its way to them.  It becomes persistent if *)
 (* decoding from it is consistent by then.                                                      *)

@@ -57,19 +57,24 @@ EndOn(server) == IF server = Publisher THEN WalEnd ELSE standbyLsn
 (* Kinds of record.  A "commit" or a "prepare" carries one last change, so *)
 (* it can be a whole transaction.  An "empty-prepare" is of one that only  *)
 (* locked rows.  An "xid" is no real record, and decoding does not see it: *)
-(* it marks where a transaction got its xid without writing.               *)
+(* it marks where a transaction got its xid without writing.  At a         *)
+(* "level-change", logical WAL was switched off and on again, as 19 does   *)
+(* when its last slot goes and another comes.  Decoding fails there.       *)
 (***************************************************************************)
 Changes  == {"change", "commit", "prepare"}
 Prepares == {"prepare", "empty-prepare"}
 Commits  == {"commit", "commit-prepared"}
-Endings  == Commits \cup {"rollback-prepared"}
-Kind     == Changes \cup Prepares \cup Endings \cup {"xid", "running-xacts"}
+Outcomes == {"commit-prepared", "rollback-prepared"}
+Endings  == Commits \cup Outcomes \cup {"abort"}
+Kind     == Changes \cup Prepares \cup Endings \cup {"xid", "running-xacts", "level-change"}
 
 \* @type: $record;
 RunningXacts == [kind |-> "running-xacts", xid |-> 0]
 
 LsnsOf(xid, kinds)     == {lsn \in DOMAIN wal : wal[lsn].xid = xid /\ wal[lsn].kind \in kinds}
 XidsBefore(lsn, kinds) == {wal[i].xid : i \in {j \in DOMAIN wal : j < lsn /\ wal[j].kind \in kinds}} \ {0}
+
+LevelChangesIn(from, to) == {lsn \in from..to - 1 : wal[lsn].kind = "level-change"}
 
 \* What a running-xacts record at that LSN says.
 RunningAt(lsn)       == XidsBefore(lsn, Kind) \ XidsBefore(lsn, Endings)
@@ -85,6 +90,16 @@ CommittedBefore(lsn) ==
         XidOf(record) == record.xid
     IN  Map(XidOf, SelectSeq(SubSeq(wal, 1, Min(lsn - 1, Len(wal))), IsCommit))
 
+\* The WAL after a recovery that ends at that LSN.  What was open, and not prepared, has aborted.
+\* @type: Int => Seq($record);
+RecoveredTo(lsn) ==
+    LET kept == SubSeq(wal, 1, lsn - 1)
+        \* @type: $record => Bool;
+        WasOpen(record) == record.xid \in RunningAt(lsn) \ XidsBefore(lsn, Prepares)
+        \* @type: $record => $record;
+        Abort(record) == [record EXCEPT !.kind = "abort"]
+    IN  kept \o Map(Abort, SelectSeq(kept, WasOpen))
+
 -----------------------------------------------------------------------------
 (* The slot has just been created, at a quiet moment. *)
 WalInit == wal = <<RunningXacts>> /\ nextXid = 1 /\ standbyLsn = 2 /\ phase = "normal"
@@ -95,7 +110,8 @@ IsOpen(xid)     == xid \in RunningAt(WalEnd) /\ LsnsOf(xid, Prepares) = {}
 MayWrite(kind, xid) ==
     CASE kind \in Changes                    -> xid = nextXid \/ IsOpen(xid)
       [] kind \in {"xid", "empty-prepare"}   -> xid = nextXid
-      [] kind \in Endings \ {"commit"}       -> IsPrepared(xid)
+      [] kind \in Outcomes                   -> IsPrepared(xid)
+      [] kind = "abort"                      -> IsOpen(xid)
       [] OTHER                               -> xid = 0
 
 (* A session writes a record, or the background writer logs the running transactions. *)
