@@ -93,7 +93,8 @@ jobs:
           name: models-${{ matrix.shard }}
           path: models.html
 
-  # Each night: does your build have a bug that is not known?
+  # Each night: does your build have a bug that is not known? Every system takes its turn, and
+  # failover from version 17. If your patch touches only some, name them: pgtla hunt apply tablesync
   hunt:
     if: ${{ github.event_name == 'schedule' }}
     runs-on: ubuntu-latest

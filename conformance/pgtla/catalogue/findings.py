@@ -44,6 +44,7 @@ class Marks(Entry, frozen=True):
     detail: str = ""
     without: tuple[str, ...] = ()  # traits that it must lack
     on: str = ""  # a pattern for the versions that have the bug, so that its return is not allowed
+    unforced: bool = False  # it depends on timing, so a failure that never comes again may be it
     hunt: str = ""  # the system whose hunt meets it so, if that is another
 
 

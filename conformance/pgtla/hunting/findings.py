@@ -112,7 +112,13 @@ def symptom(violation: Violation) -> str:
 
 
 def label(
-    system: str, traits: frozenset[str], violation: Violation, version: str, program: bytes = b""
+    system: str,
+    traits: frozenset[str],
+    violation: Violation,
+    version: str,
+    program: bytes = b"",
+    *,
+    is_bare: bool = True,
 ) -> str | None:
     """The known finding whose marks a shrunk episode has. Of several, the one with most."""
     fitting = [
@@ -121,6 +127,7 @@ def label(
         for name, known in record.load(owner).items()
         for marks in known.marks
         if (marks.hunt or owner) == system
+        and (is_bare or marks.unforced)
         and violation.kind in marks.kinds
         and traits.issuperset(marks.traits)
         and traits.isdisjoint(marks.without)

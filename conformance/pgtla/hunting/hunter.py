@@ -110,7 +110,8 @@ class _Ground:
     def label(self, suspect: Suspect) -> str | None:
         traits = self.traits(suspect.episode, suspect.judgement)
         version = self.postgres.version
-        return label(self.game.system, traits, suspect.violation, version, self._program)
+        seen = self.game.system, traits, suspect.violation, version, self._program
+        return label(*seen, is_bare=suspect.is_bare)
 
 
 class Hunt:
@@ -250,7 +251,7 @@ class Hunt:
         )
 
     def _report(self, ground: _Ground, suspect: Suspect) -> None:
-        known = ground.label(suspect) if suspect.is_bare else None
+        known = ground.label(suspect)
         if known and suspect.violation.kind not in self.symptoms.setdefault(known, []):
             self.symptoms[known].append(suspect.violation.kind)
         if not self._is_reported(ground, suspect):

@@ -60,6 +60,14 @@ def test_a_hunt_labels_another_systems_finding_only_by_the_marks_that_are_for_it
     assert label("tablesync", frozenset({"restart-then-crash"}), lost, "18.6") is None
 
 
+def test_only_a_race_labels_a_failure_that_never_came_again():
+    def unrepeated(*traits):
+        return label("tablesync", frozenset(traits), Violation("lost", ""), "18.6", is_bare=False)
+
+    assert unrepeated("restart", "restart-in-syncwait") == "tablesync-early-target"
+    assert unrepeated("restart", "restart-in-catch-up") is None
+
+
 def test_failover_is_refused_on_a_build_that_lacks_it(pgtla, tmp_path):
     done = pgtla("hunt", "failover", "--pg", "16.4", "--out", tmp_path)
     assert (done.returncode, done.stdout, [*tmp_path.iterdir()]) == (2, "", [])

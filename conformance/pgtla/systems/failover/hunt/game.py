@@ -1,9 +1,11 @@
 """Failover slots, as something to hunt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
-from pgtla.hunting.episode import ALL, Episode, Value
+from msgspec.structs import replace
+
+from pgtla.hunting.episode import ALL, Episode, Step, Value
 from pgtla.hunting.game import Game, matching
 from pgtla.hunting.stage import Props
 from pgtla.hunting.subscribed.moves import SUBSCRIBER
@@ -24,6 +26,17 @@ _STATEMENTS = {
     "two-phase-off": r"SET \(two_phase = false",
     "transaction": r"^BEGIN",
 }
+# What must go when a trait does.
+_FOLLOWING = {"resubscribe": "^CREATE SUB", "prepare": " PREPARED ", "refresh": "^ALTER PUBLICATION"}
+_PUBLISH = "CREATE PUBLICATION pub FOR TABLE t"
+
+
+def _traits(step: Step) -> set[str]:
+    return {_FAULTS[step.do]} if step.do in _FAULTS else matching(_STATEMENTS, step.sql)
+
+
+def _follows(step: Step) -> set[str]:
+    return matching(_FOLLOWING, step.sql)
 
 
 class FailoverGame(Game[Episode]):
@@ -32,6 +45,7 @@ class FailoverGame(Game[Episode]):
     features = FEATURES
     since = SINCE
     moves = (6, 16)
+    simpler_sheds_traits = True
 
     def draw(self, features: frozenset[str], dice: Sequence[Random], major: int) -> Episode:
         moves = Moves(features, major)
@@ -41,14 +55,21 @@ class FailoverGame(Game[Episode]):
             settings={STANDBY: worker} if "sync-worker" in features else {},
             setup={
                 ALL: ("CREATE TABLE t (id int)",),
-                PRIMARY: ("CREATE PUBLICATION pub" + " FOR TABLE t" * moves.is_published,),
+                PRIMARY: (_PUBLISH if moves.is_published else "CREATE PUBLICATION pub",),
             },
             step=tuple(moves.draw(dice[1:])),
         )
 
     def traits(self, episode: Episode) -> frozenset[str]:
-        faults = {_FAULTS[step.do] for step in episode.step if step.do in _FAULTS}
-        return frozenset(matching(_STATEMENTS, episode.statements()) | faults)
+        return frozenset(trait for step in episode.step for trait in _traits(step))
+
+    def simpler(self, episode: Episode) -> Iterator[Episode]:
+        """Without all the steps of each trait. The first step, which subscribes, stays."""
+        first, *rest = episode.step
+        for trait in sorted(self.traits(episode)):
+            setup = {**episode.setup, PRIMARY: (_PUBLISH,)} if trait == "refresh" else episode.setup
+            kept = (step for step in rest if trait not in _traits(step) | _follows(step))
+            yield replace(episode, setup=setup, step=(first, *kept))
 
     def stage(self, props: Props) -> FailoverStage:
         return FailoverStage(props)

@@ -10,13 +10,13 @@ from pgtla.hunting.subscribed.moves import REFRESH, SUBSCRIBER, alter, one_of, s
 from pgtla.systems.failover.hunt.stage import PRIMARY, STANDBY
 
 FEATURES = {
-    "refresh": Feature("The table is added by REFRESH, and may be removed and added again.", 0.6),
+    "refresh": Feature("The table is added by REFRESH, and may be removed and added again.", 0.7),
     "resubscribe": Feature("The subscription is dropped, and created again.", 0.2),
     "sessions": Feature("Transactions that stay open over several steps.", 0.3),
     "prepare": Feature("Prepared transactions, with two_phase unless there is a REFRESH.", 0.3),
     "two-phase-switch": Feature("From version 18, two_phase is switched on and off.", 0.4),
     "rollbacks": Feature("Transactions that roll back.", 0.3),
-    "lag": Feature("The standby stops, and may start again.", 0.6),
+    "lag": Feature("The standby stops, and may start again.", 0.7),
     "sync-worker": Feature("Slots are synced by the worker, and not by the function.", 0.2),
     "checkpoints": Feature("CHECKPOINT on the primary or the standby.", 0.5),
     "restart-apply": Feature("The apply worker is terminated.", 0.3),
@@ -50,7 +50,7 @@ class Moves:
         """Four fifths of the moves come before the promotion."""
         has = self._has
         yield self._subscribe()
-        if dice[0].random() < 0.8:
+        if dice[0].random() < 0.9:
             yield SYNC
         cut = len(dice) * 4 // 5
         for self._random in dice[:cut]:
@@ -60,10 +60,10 @@ class Moves:
                 self._write: 3,
                 self._in_session: 2 * has("sessions"),
                 self._prepare: 2 * has("prepare"),
-                self._refresh: has("refresh") * is_calm * (1 if self._is_subscribed else 3),
+                self._refresh: has("refresh") * is_calm * 2.5,
                 self._resubscribe: has("resubscribe") * is_calm * (not self._lags),
                 self._switch_two_phase: self._switches * (not (self._two_phase and self._prepared)),
-                self._lag: has("lag") * (0.5 if self._lags else 1.5),
+                self._lag: has("lag") * (0.5 if self._lags else 2.5),
                 self._sync: 2 * (not (self._lags or self._has_synced)),
                 self._checkpoint: 1.5 * has("checkpoints"),
                 self._restart_apply: has("restart-apply"),
@@ -122,16 +122,19 @@ class Moves:
             self._prepared.append(self._rows)
 
     def _refresh(self) -> Iterator[Step]:
-        if not self.is_published:
-            self.is_published = True
-            yield sql(PRIMARY, "ALTER PUBLICATION pub ADD TABLE t")
-        elif not self._is_subscribed:
-            self._is_subscribed = True
-            yield REFRESH
-        else:
+        """The table leaves, is published, and joins. A move goes some way round that circle."""
+        if self._is_subscribed:
             self.is_published = self._is_subscribed = False
             yield sql(PRIMARY, "ALTER PUBLICATION pub DROP TABLE t")
             yield sql(SUBSCRIBER, *REFRESH.sql, "TRUNCATE t")
+        elif not self.is_published:
+            self.is_published = True
+            yield sql(PRIMARY, "ALTER PUBLICATION pub ADD TABLE t")
+        else:
+            self._is_subscribed = True
+            yield REFRESH
+        if not self._is_subscribed and self._random.random() < 0.8:
+            yield from self._refresh()
 
     def _resubscribe(self) -> Iterator[Step]:
         self._is_subscribed = self.is_published

@@ -29,6 +29,7 @@ _CREATION_WAITS = """
 SELECT true FROM pg_stat_activity
 WHERE query LIKE 'CREATE_REPLICATION_SLOT%' AND wait_event = 'WaitForStandbyConfirmation'
 """
+_COPIED_BEYOND = "SELECT FROM pg_subscription_rel WHERE srsublsn > %s::pg_lsn"
 _ROUND_LIMIT = 5  # seconds; no verdict rests on it
 
 
@@ -198,14 +199,15 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
         workers.terminate(subscriber, workers.pids_of("true"))
         self.witness.look()
         self.publisher.cluster.stop(immediate=True)
-        lagged = not standby.cluster.running
         self._start_standby()
         if self._is_ready():
             standby.cluster.promote()
             self.publisher = standby
             self.judgement.story.append("   The primary is lost, and the standby is ready.")
-            self.judgement.traits |= {"promotion", *["lagging-promotion"] * lagged}
-            self.judgement.reached.add(f"promoted {lagged}")
+            end = standby.value("SELECT pg_last_wal_replay_lsn()")
+            ahead = bool(subscriber.rows(_COPIED_BEYOND, end))
+            self.judgement.traits |= {"promotion", *["copy-ahead"] * ahead}
+            self.judgement.reached.add(f"promoted {ahead}")
             self.witness.failed_over(standby)
             subscriber.rows(f"ALTER SUBSCRIPTION sub CONNECTION {sql.quote(standby.cluster.dsn())}")
         else:

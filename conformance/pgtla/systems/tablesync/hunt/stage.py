@@ -14,10 +14,9 @@ from pgtla.systems.tablesync.hunt.witness import TableSyncWitness
 
 PUBLISHER = "publisher"
 
-_PROGRESS = f"""
-SELECT EXISTS (SELECT FROM pg_stat_subscription JOIN pg_stat_activity USING (pid)
-        WHERE {workers.APPLY} AND wait_event = '{workers.HAND_OVER}'),
-    EXISTS (SELECT FROM pg_subscription_rel WHERE srsubstate <> 'r')
+_WAITING = f"""
+SELECT CASE WHEN {workers.APPLY} THEN 'restart-in-catch-up' ELSE 'restart-in-syncwait' END
+FROM pg_stat_subscription JOIN pg_stat_activity USING (pid) WHERE wait_event = '{workers.HAND_OVER}'
 """
 
 
@@ -51,6 +50,4 @@ class TableSyncStage(SubscribedStage[TableSyncWitness]):
 
     def _note_restart(self) -> None:
         """What a fault comes to depends on where it finds the hand-over."""
-        ((waits, unready),) = self.subscriber.rows(_PROGRESS)
-        self.judgement.traits |= {"restart-in-sync"} if unready else set()
-        self.judgement.traits |= {"restart-in-catch-up"} if waits else set()
+        self.judgement.traits |= {trait for (trait,) in self.subscriber.rows(_WAITING)}
