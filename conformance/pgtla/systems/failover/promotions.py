@@ -8,10 +8,17 @@ from pgtla.hunting.single import act
 from pgtla.hunting.subscribed.moves import SUBSCRIBER, sql
 from pgtla.scenarios import NotReached, Run, option, scenario
 from pgtla.systems.failover.hunt.moves import SYNC, subscribe
-from pgtla.systems.failover.hunt.stage import PRIMARY
+from pgtla.systems.failover.hunt.stage import PRIMARY, STANDBY
 from pgtla.systems.failover.rig import GROUPS
 
+_Stricter = Annotated[bool, option("Sync again unless the slots agree on two_phase.")]
 _ONE_MORE_ROUND = before("promote", SYNC)
+
+
+def _rounds(run: Run, stricter: bool, *, two_phase: bool) -> list[Edit]:
+    stale = f"pg_replication_slots WHERE two_phase <> {two_phase}"
+    again = f"SELECT pg_sync_replication_slots() FROM {stale}"
+    return [_ONE_MORE_ROUND] * run.control + [before("promote", sql(STANDBY, again))] * stricter
 
 
 def _fail_over(run: Run, name: str, *edits: Edit) -> None:
@@ -46,14 +53,19 @@ def early_persist(run: Run) -> None:
 
 
 @scenario("failover-two-phase-lag", groups=GROUPS, control="the slots are synced once more.")
-def two_phase_lag(
-    run: Run,
-    *,
-    stricter: Annotated[bool, option("Sync again, as a test for two_phase would ask.")] = False,
-) -> None:
+def two_phase_lag(run: Run, *, stricter: _Stricter = False) -> None:
     """The standby is promoted before its slot has heard of two_phase. A transaction that the
     subscriber has prepared comes again as a plain one."""
-    _fail_over(run, "two-phase-lag", *[_ONE_MORE_ROUND] * (run.control or stricter))
+    _fail_over(run, "two-phase-lag", *_rounds(run, stricter, two_phase=True))
+
+
+@scenario("failover-two-phase-off", control="the slots are synced once more.")
+def two_phase_off(run: Run, *, stricter: _Stricter = False) -> None:
+    """two_phase is switched off, and the standby is promoted before its slot has heard of that.
+    The subscriber is sent a COMMIT PREPARED, and never had the PREPARE."""
+    if run.postgres.major < 18:
+        raise NotReached("two_phase can be switched off from version 18.", "Use --pg 18 or later.")
+    _fail_over(run, "two-phase-off", *_rounds(run, stricter, two_phase=False))
 
 
 @scenario("failover-two-phase-at", groups=GROUPS, control="T1 commits before the failover.")

@@ -1,10 +1,8 @@
 """The primary's slot changes, or is replaced, and the synced one is left as it was."""
 
-from typing import Annotated
-
 import psycopg
 
-from pgtla.scenarios import NotReached, Run, option, scenario
+from pgtla.scenarios import NotReached, Run, scenario
 from pgtla.servers.waiting import wait_for
 from pgtla.systems.failover.rig import Rig
 
@@ -13,37 +11,9 @@ _HAS_INJECTION_POINTS = "SELECT true FROM pg_available_extensions WHERE name = '
 _UNDECODABLE = "unexpected logical decoding status change"
 _STATE_IS = "SELECT srsubstate = %s FROM pg_subscription_rel"
 _HAS_STOPPED = "SELECT NOT subenabled FROM pg_subscription"
-_TWO_PHASE = "SELECT two_phase, two_phase_at FROM pg_replication_slots WHERE slot_name = 'sub'"
 _SYNC_SLOT = """
     SELECT confirmed_flush_lsn - '0/0' FROM pg_replication_slots WHERE slot_name ~ '_sync_'
 """
-
-
-@scenario("failover-two-phase-off", control="the slots are synced once more.")
-def two_phase_off(
-    run: Run,
-    *,
-    stricter: Annotated[bool, option("Sync again unless the slots agree on two_phase.")] = False,
-) -> None:
-    """two_phase is switched off, and the standby is promoted before its slot has heard of that.
-    The subscriber is sent a COMMIT PREPARED, and never had the PREPARE."""
-    if run.postgres.major < 18:
-        raise NotReached("two_phase can be switched off from version 18.", "Use --pg 18 or later.")
-    rig = Rig(run)
-    rig.subscribe(two_phase=True)
-    rig.sync()
-    rig.disable()
-    rig.subscriber.sql("ALTER SUBSCRIPTION sub SET (two_phase = false)")
-    rig.enable()
-    run.say("two_phase is switched off.")
-    rig.prepare(1)
-    rig.commit(2)
-    rig.catch_up()
-    if run.control or (stricter and rig.standby.sql(_TWO_PHASE) != rig.primary.sql(_TWO_PHASE)):
-        rig.sync()
-    rig.fail_over()
-    rig.commit_prepared(1)
-    rig.finish()
 
 
 @scenario("failover-wal-level", control="another slot keeps logical WAL on.")

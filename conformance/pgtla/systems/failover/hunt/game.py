@@ -27,7 +27,11 @@ _STATEMENTS = {
     "transaction": r"^BEGIN",
 }
 # What must go when a trait does.
-_FOLLOWING = {"resubscribe": "^CREATE SUB", "prepare": " PREPARED ", "refresh": "^ALTER PUBLICATION"}
+_FOLLOWING = {
+    "resubscribe": "^CREATE SUB",
+    "prepare": " PREPARED ",
+    "refresh": "^ALTER PUBLICATION",
+}
 _PUBLISH = "CREATE PUBLICATION pub FOR TABLE t"
 
 
