@@ -302,6 +302,7 @@ Expected(e, guard) ==
       [] guard = "StreamAdvances"     -> "the worker had already reached " \o Reached(e)
       [] guard = "HasReceived"        -> "the worker has only reached " \o Reached(e)
       [] guard = "CoveredAreFlushed"  -> "the worker has a commit up to there that is not flushed"
+      [] guard = "IsTimeToDrop" /\ pc[T(e)] = "updated" -> "with drop_slot = " \o DropSlotWhen \o ", SYNCDONE commits first"
       [] guard = "FlushesAtStart"     -> "with flush_at_start, a new worker flushes its predecessors' commits"
       [] guard \in {"ApplyIsFree", "MayTend"} /\ ~AwaitsNobody -> Waits
       [] OTHER                        -> ""

@@ -39,3 +39,11 @@ def test_an_early_target_is_rejected_exactly_if_rows_are_missing(play):
     same = next(each.passed for each in outcome.checks if each.name == "same rows")
     assert outcome.traces[0].guard == (None if same else "NothingMissing")
     assert outcome.control.verdict == "accepted"
+
+
+@soak
+@pytest.mark.parametrize("name", ["tablesync-rewrite", "tablesync-failed-drop"])
+def test_what_the_spec_assumes_away_gives_wrong_rows(play, name):
+    outcome = play(name)
+    assert [each.name for each in outcome.checks if not each.passed] == ["same rows"]
+    assert outcome.control.verdict == "accepted"
