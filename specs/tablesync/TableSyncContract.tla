@@ -81,8 +81,13 @@ Apply(xid, tables) ==
     /\ rows' = With(rows, xid, tables)
     /\ UNCHANGED <<published, status>>
 
-BecomeReady(t) ==
-    IsSubscribed(t) /\ status' = [status EXCEPT ![t] = "ready"] /\ UNCHANGED <<published, rows>>
+(* One commit may make several tables READY. *)
+AllBecomeReady(tables) ==
+    /\ \A t \in tables : IsSubscribed(t)
+    /\ status' = [t \in Table |-> IF t \in tables THEN "ready" ELSE status[t]]
+    /\ UNCHANGED <<published, rows>>
+
+BecomeReady(t) == AllBecomeReady({t})
 
 (* The subscriber crashes.  Each table keeps so many transactions, and some are READY no more. *)
 \* @type: (Int -> Int, Set(Int)) => Bool;
@@ -95,7 +100,8 @@ Crash(kept, unready) ==
 Init == \E tables \in SUBSET Table : InitWith(tables)
 
 Next == \/ \E xid \in Xid, tables \in SUBSET Table : Publish(xid, tables) \/ Apply(xid, tables)
-        \/ \E t \in Table : \/ Subscribe(t) \/ Unsubscribe(t) \/ BecomeReady(t)
+        \/ \E tables \in SUBSET Table : AllBecomeReady(tables)
+        \/ \E t \in Table : \/ Subscribe(t) \/ Unsubscribe(t)
                             \/ \E n \in DOMAIN published[t] : Copy(t, SubSeq(published[t], 1, n))
         \/ \E kept \in [Table -> {0} \cup UNION {DOMAIN rows[t] : t \in Table}] :
               \E unready \in SUBSET Table : Crash(kept, unready)
