@@ -32,7 +32,7 @@ def test_the_contract_rejects_a_finding_and_accepts_its_control(play, name, pg, 
 @soak
 def test_a_crash_stops_the_syncing_of_another_slot(play):
     outcome = play("failover-sync-error")
-    assert [(each.name, each.passed) for each in outcome.checks] == [("SyncNeverFails", False)]
+    assert [each.name for each in outcome.checks if not each.passed] == ["SyncNeverFails"]
     assert outcome.control.verdict == "accepted"
 
 

@@ -35,7 +35,9 @@ def table_copy(
     """A table is copied while the standby lags. The subscriber gets rows that the new primary
     lacks, and then misses some that it has."""
     anew = instead("REFRESH", sql(SUBSCRIBER, "DROP SUBSCRIPTION sub"), subscribe())
-    _fail_over(run, "table-copy", *[without("stop")] * run.control, *[anew] * resubscribe)
+    # Without that round, a new subscription would meet failover-same-name.
+    keeps_up = [without("stop"), _ONE_MORE_ROUND]
+    _fail_over(run, "table-copy", *keeps_up * run.control, *[anew] * resubscribe)
 
 
 @scenario("failover-same-name", groups=GROUPS, control="the slots are synced once more.")
