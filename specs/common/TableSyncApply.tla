@@ -252,4 +252,10 @@ TendTable(t) ==
 ApplyStep ==
     \/ StartApply \/ Receive \/ Keepalive \/ Confirm \/ ReadList \/ FinishList
     \/ \E t \in Table : TendTable(t)
+
+-----------------------------------------------------------------------------
+(* Names that modules written against a release may use. *)
+\* @type: $walRecord => Set(Int);
+ReadyFor(record) == ReadyIn(record, db.rel)
+MayWait          == NoReadyOpen \/ (ApplyHoldsLock /\ RowsAreAllHere)
 =============================================================================
