@@ -47,6 +47,9 @@ def test_a_bug_that_was_fixed_has_no_label_if_it_returns():
     lost = Violation("lost", "")
     assert label("apply", frozenset({"deferred"}), lost, "16.4") == "apply-failed-commit"
     assert label("apply", frozenset({"deferred"}), lost, "16.14") is None
+    in_worker = frozenset({"deferred", "parallel", "large"})
+    assert label("apply", in_worker, lost, "17.7") == "apply-failed-commit"
+    assert label("apply", in_worker, lost, "17.10") is None
 
 
 @pytest.mark.parametrize(
@@ -169,6 +172,16 @@ def test_what_cannot_be_judged_is_no_alarm_and_no_pass(episode, words, played):
     assert judgement.violation is None
     assert words in judgement.doubt.cause
     assert judgement.tap is None
+
+
+def test_a_stream_that_the_publisher_s_crash_leaves_open_is_no_hang(played):
+    fill = "INSERT INTO t SELECT generate_series({}, {})".format
+    episode = apply(fill(1, 2000), streaming="parallel")
+    left_open = Step(on="publisher", session="a", sql=("BEGIN", fill(2001, 4000)))
+    steps = (left_open, Step(on="publisher", do="crash"), *episode.step)
+    settings = {"publisher": {"logical_decoding_work_mem": "64kB"}}
+    judgement = played(replace(episode, step=steps, settings=settings), "17.4")
+    assert (judgement.violation, judgement.doubt) == (None, None)
 
 
 def on_insert(statement):

@@ -237,8 +237,14 @@ def _sleeps(pid: int | None) -> bool:
 
 
 def _awaits_nothing(leader: Worker, stuck: list[Worker], end: int) -> bool:
-    """Whether its subscription is held up by something other than the publisher."""
-    has_stuck_worker = any(each.subscription == leader.subscription for each in stuck)
+    """Whether its subscription is held up by something other than the publisher.
+
+    A worker may rightly wait for its stream's next block: after a crash, the abort comes late.
+    """
+    has_stuck_worker = any(
+        each.subscription == leader.subscription and each.wait_event != "applytransaction"
+        for each in stuck
+    )
     return leader in stuck or (has_stuck_worker and leader.received >= end)
 
 
