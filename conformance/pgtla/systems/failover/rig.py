@@ -12,14 +12,12 @@ GROUPS = ["failover-findings"]
 _PRIMARY: Settings = {
     "wal_level": "logical",
     "autovacuum": False,
-    "max_prepared_transactions": 4,
     # These two are for the standby, which inherits them.
     "primary_slot_name": "standby",
     "hot_standby_feedback": True,
 }
 _SUBSCRIBER: Settings = {
     "autovacuum": False,
-    "max_prepared_transactions": 4,
     "synchronous_commit": "local",
 }
 # Apply flushes each commit, so it confirms at once; and an error is met once, not for ever.
@@ -75,17 +73,6 @@ class Rig:
         self.primary.sql("INSERT INTO t VALUES (%s)", [txn])
         self.ledger.committed(txn)
         self._run.say(f"T{txn} commits on the {self.primary.name}.")
-
-    def prepare(self, txn: int) -> None:
-        self.primary.sql(f"BEGIN; INSERT INTO t VALUES ({txn}); PREPARE TRANSACTION '{txn}'")
-        xid = "SELECT transaction::text::int FROM pg_prepared_xacts WHERE gid = %s"
-        self.ledger.prepared(txn, self.primary.value(xid, [str(txn)]))
-        self._run.say(f"T{txn} is prepared.")
-
-    def commit_prepared(self, txn: int) -> None:
-        self.primary.sql(f"COMMIT PREPARED '{txn}'")
-        self.ledger.committed(txn)
-        self._run.say(f"COMMIT PREPARED of T{txn} is run on the {self.primary.name}.")
 
     def create_slot(self, name: str) -> None:
         create = "SELECT pg_create_logical_replication_slot(%s, 'pgoutput', failover => true)"
