@@ -359,7 +359,7 @@ def test_a_release_build(sandbox):
     names = subscriber.sql("SELECT substr(name, 13) FROM pg_settings WHERE name ~ '^pgtla_apply'")
     assert sorted(name for (name,) in names) == [
         "commit_order", "dependency_table", "design", "queue_depth", "queue_size",
-        "sweep_at", "table_cap", "unique_keys", "workers",
+        "same_indexes", "sweep_at", "table_cap", "unique_keys", "workers",
     ]  # fmt: skip
 
     pair.on_both(LOG)

@@ -68,7 +68,10 @@ def test_model_gives_its_expected_verdict(name, result_of):
     assert result.missing == (), "it should show these actions"
 
 
-@pytest.mark.parametrize("system", CATALOGUES)
+@pytest.mark.parametrize(
+    "system",
+    [pytest.param(each, marks=[pytest.mark.soak] * (each != "sequence")) for each in CATALOGUES],
+)
 def test_a_jvm_that_has_served_those_agrees_with_a_fresh_one(system, options, monkeypatch):
     quick = {name: each for name, each in CATALOGUES[system].models.items() if each.tier == "quick"}
     names = {each.expect: name for name, each in reversed(quick.items())}.values()

@@ -14,8 +14,8 @@ GUARANTEES = ["NoDuplicate", "CommittedRowsUnique", "BoundedGap", "Progress"]
     ("design", "setting", "broken"),
     [
         ("stock", "checkpoints=off", ["NoDuplicate"]),
-        ("log-all", "cache=1", []),
-        ("page-lsn", "checkpoints=off", []),
+        pytest.param("log-all", "cache=1", [], marks=pytest.mark.soak),
+        pytest.param("page-lsn", "checkpoints=off", [], marks=pytest.mark.soak),
     ],
 )
 def test_a_narrower_review_takes_a_hazard_away(pgtla, design, setting, broken):
