@@ -16,7 +16,8 @@ CONSTANTS
     LateKeepalive
 
 ASSUME LateKeepalive \in BOOLEAN
-ASSUME Faults \subseteq {"apply-exit", "apply-exit-in-wait", "sync-exit", "crash", "publisher-crash"}
+ASSUME Faults \subseteq {"apply-exit", "apply-exit-in-wait", "sync-exit", "crash", "publisher-crash",
+                        "rewrite", "failed-drop"}
 
 (* The bounds. *)
 CONSTANTS
@@ -60,6 +61,8 @@ MCFault ==
     \/ MayStrike("sync-exit") /\ \E t \in Table : SyncExit(t)
     \/ MayStrike("crash") /\ Crash
     \/ MayStrike("publisher-crash") /\ PublisherCrash
+    \/ MayStrike("rewrite") /\ \E t \in Table : CopyRewritten(t)
+    \/ MayStrike("failed-drop") /\ FailDrop
 
 (***************************************************************************)
 (* Two economies, which hide nothing.  A slot's position is read only by a *)

@@ -21,6 +21,14 @@ FaultDid ==
            Did(Syncer(CHOOSE t \in Table : SyncExit(t)), "SyncExit", "exits")
       [] MayStrike("crash") /\ Crash ->
            Did("subscriber", "Crash", "crashes" \o When(db' # db, ", and loses what it had not flushed"))
+      [] MayStrike("rewrite") /\ \E t \in Table : CopyRewritten(t) ->
+           Did(Syncer(CHOOSE t \in Table : CopyRewritten(t)), "CopyRewritten",
+               "waits while ALTER TABLE rewrites the publisher's table, and then "
+               \o (IF CheckRewrite THEN "fails" ELSE "copies no rows, and commits FINISHEDCOPY"))
+      [] MayStrike("failed-drop") /\ FailDrop ->
+           Did("subscriber", "FailDrop",
+               "runs DROP SUBSCRIPTION, which stops the workers"
+               \o When(db' # db, ", erases the origins' positions,") \o " and fails to connect")
       [] OTHER ->
            Did("publisher", "PublisherCrash",
                "crashes" \o When(confirmed' # confirmed, ", and the subscription's slot is back at " \o Lsn(confirmed')))
@@ -46,7 +54,8 @@ Panels ==
     LET Record(record) == IF record.writes = {} THEN "ALTER PUBLICATION" ELSE TxnName(record.xid)
     IN  << <<"Publisher", << <<"WAL", Each(wal, Record)>> >> >> >> \o SyncPanels
 
-IsFault(step) == step.action \in {"ApplyExit", "ApplyExitInWait", "SyncExit", "Crash", "PublisherCrash"}
+IsFault(step) == step.action \in {"ApplyExit", "ApplyExitInWait", "SyncExit", "Crash", "PublisherCrash",
+                                  "CopyRewritten", "FailDrop"}
 
 DefinitionOf(action) == IF action = "Skip" THEN "Receive" ELSE action
 =============================================================================

@@ -9,9 +9,10 @@
 (*   TableSyncApply     the apply worker: skipping, hand-over, READY       *)
 (*   TableSyncRefresh   adding and removing a table                        *)
 (*   TableSync          the faults, fairness, and the guarantees           *)
+(*   TableSyncDdl       a rewrite of the table, and a DROP that fails      *)
 (*                                                                         *)
-(* All but the first are in specs/common, since other systems build on     *)
-(* them.  MCTableSync bounds this module for TLC.                          *)
+(* All but the first and last are in specs/common, since other systems     *)
+(* build on them.  MCTableSync bounds this module for TLC.                 *)
 (*                                                                         *)
 (* Left out:                                                               *)
 (*   - A worker applies a transaction in one step.  A real one looks at    *)
@@ -20,19 +21,18 @@
 (*   - Apply looks at its list when it likes, and at its tables in any     *)
 (*     order.  A real one looks after each commit, and when it is idle.    *)
 (*   - Streamed and prepared transactions, parallel apply, and sequences.  *)
-(*   - A REFRESH or a DROP SUBSCRIPTION that fails half way, and           *)
-(*     copy_data = false.                                                  *)
-(*   - DDL that rewrites the table on the publisher, under its copy.       *)
+(*   - A REFRESH that fails half way, a DROP SUBSCRIPTION that fails once  *)
+(*     it has connected, and copy_data = false.                            *)
 (*   - A slot that a walsender creates after its sync worker was stopped.  *)
 (*   - A sync slot that falls back when the publisher crashes.             *)
 (*   - The wait for open transactions while a slot is created, and the     *)
 (*     locks that apply holds while it waits for an origin to be free.     *)
 (***************************************************************************)
-EXTENDS TableSync
+EXTENDS TableSyncDdl
 
 Init == TableSyncInit
 
-Fault == ApplyExit \/ ApplyExitInWait \/ Crash \/ PublisherCrash \/ \E t \in Table : SyncExit(t)
+Fault == ApplyExit \/ ApplyExitInWait \/ Crash \/ PublisherCrash \/ DdlFault \/ \E t \in Table : SyncExit(t)
 
 Next ==
     \/ \E xid \in Xid, tables \in SUBSET Table : Publish(xid, tables)
@@ -79,7 +79,7 @@ HandOverIsExact ==
         /\ MissingFrom(t) = {}
 
 (* TLC checks this within the bounds of its models; there is no proof. *)
-THEOREM ASSUME SafeTableSync, InitialTables \subseteq Table, NoXid \notin Xid
+THEOREM ASSUME SafeTableSync, SafeDdl, InitialTables \subseteq Table, NoXid \notin Xid
         PROVE  Spec => /\ Refinement /\ []DoneIsSettled
                        /\ []NoLostTransaction /\ []NoDuplicateApply /\ []CommitOrder
                        /\ []NothingLeftBehind /\ []NoDeadlock

@@ -42,8 +42,15 @@ def test_an_early_target_is_rejected_exactly_if_rows_are_missing(play):
 
 
 @soak
-@pytest.mark.parametrize("name", ["tablesync-rewrite", "tablesync-failed-drop"])
-def test_what_the_spec_assumes_away_gives_wrong_rows(play, name):
-    outcome = play(name)
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("tablesync-rewrite", {}),
+        ("tablesync-failed-drop", {}),
+        ("tablesync-failed-drop", {"worker": "apply"}),
+    ],
+)
+def test_a_command_that_meets_the_sync_gives_wrong_rows(play, name, options):
+    outcome = play(name, **options)
     assert [each.name for each in outcome.checks if not each.passed] == ["same rows"]
     assert outcome.control.verdict == "accepted"

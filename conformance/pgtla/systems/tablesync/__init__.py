@@ -1,4 +1,5 @@
 """Table synchronisation on unmodified servers.
 
-`hunt` draws, plays and judges episodes. `schedules` has the findings, and `mended` past bugs.
+`hunt` draws, plays and judges episodes. `schedules` and `ddl` have the findings, and `mended`
+past bugs.
 """

@@ -1,8 +1,10 @@
-"""What real servers do when an assumption of the spec is false."""
+"""The findings of TableSyncDdl.tla. An episode cannot have their statements."""
+
+from typing import Annotated, Literal
 
 import psycopg
 
-from pgtla.scenarios import NotReached, Run, scenario
+from pgtla.scenarios import NotReached, Run, option, scenario
 from pgtla.servers.pair import SUBSCRIPTION, Pair
 from pgtla.systems.tablesync.gates import (
     ALL_READY,
@@ -44,8 +46,12 @@ def rewrite(run: Run) -> None:
 
 
 @scenario("tablesync-failed-drop", control="there is no DROP SUBSCRIPTION.")
-def failed_drop(run: Run) -> None:
-    """A DROP SUBSCRIPTION that fails has erased the sync origin, so a row comes twice."""
+def failed_drop(
+    run: Run,
+    *,
+    worker: Annotated[Literal["sync", "apply"], option("Whose origin matters.")] = "sync",
+) -> None:
+    """A DROP SUBSCRIPTION that fails has erased a worker's origin, so a row comes twice."""
     pair = Pair.start(run.sandbox)
     publisher, subscriber = pair.publisher, pair.subscriber
     gates = Gates(pair, ["t", "other"], closed=3)
@@ -53,13 +59,17 @@ def failed_drop(run: Run) -> None:
     publisher.sql("INSERT INTO t VALUES (1)")
     add_tables(pair, "t")
     gates.await_worker(1)
+    if worker == "apply":
+        gates.open(1)
+        subscriber.wait_until(ALL_READY)
     for row in (2, 3):
         publisher.sql(f"INSERT INTO t VALUES ({row})")
-    await_slot(publisher, SUBSCRIPTION)
-    gates.open(1)
+    if worker == "sync":
+        await_slot(publisher, SUBSCRIPTION)
+        gates.open(1)
     gates.open(2)
     gates.await_worker(3)
-    run.say("The sync worker of t has committed row 2, and is held at row 3.")
+    run.say(f"The {worker} worker has committed row 2, and is held at row 3.")
 
     publisher.crash()
     run.say("The publisher crashes.")
@@ -73,4 +83,5 @@ def failed_drop(run: Run) -> None:
     publisher.start()
     gates.open(3)
     subscriber.wait_until(ALL_READY)
+    subscriber.wait_until("SELECT true FROM t WHERE id = 3")
     compare(run, publisher, subscriber, ["t"])
