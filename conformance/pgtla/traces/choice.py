@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from pgtla import catalogue
 from pgtla.catalogue import Catalogue, Value
 from pgtla.catalogue.schema import look_up
-from pgtla.catalogue.switches import for_tlc, for_users
+from pgtla.catalogue.switches import describe, for_tlc, for_users
 from pgtla.errors import PgtlaError
 from pgtla.traces import formats
 from pgtla.traces.encoding import unknown_event
@@ -28,6 +28,7 @@ class Configured(msgspec.Struct, frozen=True):
     format: Format
     design: str | None
     constants: dict[str, str]
+    settings: str = ""  # the user's own, as --set takes them
 
 
 def named(spec: str) -> Format:
@@ -144,7 +145,7 @@ def configure(
     chosen = _parse(known, settings)
     _refuse_ignored(form, chosen)
     values = known.values(design, overrides=switches | chosen)
-    return Configured(form, design, known.constants(values) | own)
+    return Configured(form, design, known.constants(values) | own, describe(chosen))
 
 
 def _refuse_ignored(form: Format, switches: Iterable[str]) -> None:

@@ -82,6 +82,7 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
     subscriptions: int | None = None
     idle: bool = False
     counted: str | None = None
+    settings: str = ""
 
     @property
     def status(self) -> Status:
@@ -120,6 +121,7 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.verdict == "unknown":
             return f"no verdict{at}"
         judge = f"{self.spec}, design {self.design}" if self.design else self.spec
+        judge += f" with {self.settings}" if self.settings else ""
         if self.verdict == "rejected":
             return f"rejected{at} ({judge})"
         size = _counted(self.events, "event")

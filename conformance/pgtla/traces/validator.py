@@ -173,6 +173,7 @@ class Validator:
             defaults = plan.defaults(configured)
             configured = replace(configured, constants=configured.constants | defaults)
             result = replace(result, design=configured.design, defaults=defaults or None)
+            result = replace(result, settings=configured.settings)
             reply, refusal = self._step(configured, coverage, events, deadline)
             result = verdicts.with_counts(result, reply, form, header)
             result = verdicts.judged(result, reply, form, coverage)
