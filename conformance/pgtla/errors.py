@@ -25,13 +25,17 @@ class PgtlaError(Exception):
         return f"{self.cause}\n{self.next_step}"
 
 
-def unknown_name(kind: str, name: str, known: Iterable[str]) -> PgtlaError:
-    """The error for a `name` that is not among the `known` ones, which names the nearest."""
+def unknown_name(kind: str, name: str, known: Iterable[str], meant: str = "") -> PgtlaError:
+    """The error for a `name` that is not among the `known` ones, which names the nearest.
+
+    That is the one `meant`, if the caller can tell and it is known.
+    """
     names = {each.casefold(): each for each in known}
     cause = f"There is no {kind} named '{name}'."
     if not names:
         return PgtlaError(cause, f"No {kind} is defined here.")
-    nearest = difflib.get_close_matches(name.casefold(), names, n=1, cutoff=0)[0]
+    like = meant if meant in names else name.casefold()
+    nearest = difflib.get_close_matches(like, names, n=1, cutoff=0)[0]
     others = (
         f"Choose from: {', '.join(names.values())}." if len(names) <= 10 else "See `pgtla list`."
     )

@@ -121,6 +121,8 @@ def hunt(
             _print_summary(summary, hunting.doubts)
     if summary.unjudged_systems:
         cause = hunting.doubts[-1] if hunting.doubts else "It ended too soon."
+        if summary.fell_short > summary.unjudged:
+            cause = hunting.last_shortfall
         systems_named = " and ".join(summary.unjudged_systems)
         advice = f"See the episodes in {plan.folder}, or allow more --minutes."
         print_error(PgtlaError(f"Too few episodes of {systems_named} were judged. {cause}", advice))
@@ -175,6 +177,7 @@ def _print_summary(summary: "Summary", doubts: list[str]) -> None:
         )
     counts = (
         f"; episodes {summary.episodes}, not judged {summary.unjudged}, "
+        f"{f'fell short {summary.fell_short}, ' if summary.fell_short else ''}"
         f"findings {summary.findings}, not known {summary.unlabelled}; in {summary.folder}"
     )
     out.print(Text.assemble((summary.verdict, f"bold {_STYLES[summary.verdict]}"), counts))

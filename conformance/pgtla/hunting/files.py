@@ -19,6 +19,7 @@ _RESERVED = re.compile(
     r"listen_addresses|port|unix_socket_.*|restart_after_crash|lc_messages|logging_collector"
     r"|log_(destination|line_prefix|error_verbosity|min_messages)"
 )
+_SYNONYMS = {"publisher": "primary", "primary": "publisher", "replica": "standby"}
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ def _verify(place: Place, step: Step, rules: game.Game[Any]) -> None:
 
 def _require(place: Place, kind: str, name: str, known: Any) -> None:
     if name not in known:
-        error = unknown_name(kind, name, known)
+        error = unknown_name(kind, name, known, _SYNONYMS.get(name.lower(), ""))
         raise Flaw(place, error.cause, error.next_step)
 
 

@@ -67,6 +67,7 @@ class Summary(msgspec.Struct, frozen=True):
     stepped: int = 0
     disagreements: int = 0
     symptoms: dict[str, list[Kind]] = {}
+    fell_short: int = 0
 
     def status(self, *, allow_known: bool) -> Status:
         if self.unlabelled or (self.findings and not allow_known):
@@ -87,6 +88,13 @@ class _Ground:
     begun: int = 0
     played: int = 0
     unjudged: int = 0
+    fell_short: int = 0
+
+    @property
+    def is_blind(self) -> bool:
+        """Some episodes are drawn to fall short, such as those that promote before a sync."""
+        idle = self.unjudged + self.fell_short
+        return 2 * self.unjudged >= self.played or 4 * idle > 3 * self.played
 
     def appeal(self, episode: Episode) -> float:
         """The more often a finding has come again, the rarer are episodes that might show it."""
@@ -120,6 +128,7 @@ class Hunt:
     def __init__(self, plan: Plan, found: Callable[[Finding], None]) -> None:
         self.findings: list[Finding] = []
         self.doubts: list[str] = []
+        self.last_shortfall = ""
         self.symptoms: dict[str, list[Kind]] = {}  # of each label, whether reported or not
         self.stepped = self.disagreements = 0
         self.played = 0
@@ -156,7 +165,7 @@ class Hunt:
                 job.result()
 
     def summary(self) -> Summary:
-        blind = [each.game.system for each in self._grounds if 2 * each.unjudged >= each.played]
+        blind = [each.game.system for each in self._grounds if each.is_blind]
         return Summary(
             verdict="rejected" if self.findings else "unknown" if blind else "unrefuted",
             episodes=self.played,
@@ -171,6 +180,7 @@ class Hunt:
             stepped=self.stepped,
             disagreements=self.disagreements,
             symptoms=self.symptoms,
+            fell_short=sum(each.fell_short for each in self._grounds),
         )
 
     def _work(self) -> None:
@@ -214,7 +224,11 @@ class Hunt:
                 if judgement.doubt:
                     ground.unjudged += 1
                     self._note_doubt(episode, judgement.doubt.cause)
-                elif recipe:
+                    return
+                if judgement.shortfall:
+                    ground.fell_short += 1
+                    self.last_shortfall = judgement.shortfall.cause
+                if recipe:
                     ground.search.learn(recipe, judgement.reached)
                 return
             if shape := ground.shape_of(episode, judgement):

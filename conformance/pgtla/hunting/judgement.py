@@ -23,10 +23,11 @@ class Violation(NamedTuple):
 
 @dataclass
 class Judgement:
-    """A `violation` stands even if something is in `doubt`."""
+    """A `violation` stands even if something is in `doubt`, or there is a `shortfall`."""
 
     violation: Violation | None = None
     doubt: PgtlaError | None = None
+    shortfall: PgtlaError | None = None  # all was judged, but what it asked for did not happen
     story: list[str] = field(default_factory=list)
     reached: set[str] = field(default_factory=set)  # in any words: the search favours new ones
     traits: set[str] = field(default_factory=set)  # that the playing had, beside the episode's own

@@ -63,8 +63,8 @@ def play(
         kind, detail = judgement.violation
         checks = (Check(kind, False, detail),)
         return replace(outcome, verdict="rejected", kind=kind, reason=detail, checks=checks)
-    if judgement.doubt:
-        doubt = file.locate(judgement.doubt)
+    if doubt := judgement.doubt or judgement.shortfall:
+        doubt = file.locate(doubt)
         return replace(outcome, verdict="unknown", reason=doubt.cause, next_step=doubt.next_step)
     return outcome
 
@@ -82,8 +82,8 @@ def act(run: Run, system: str, name: str, *edits: Edit) -> Judgement:
     run.checks += judgement.checks
     if judgement.violation and all(each.passed for each in judgement.checks):
         run.check(judgement.violation.kind, False, judgement.violation.detail)
-    elif judgement.doubt and not judgement.violation:
-        raise judgement.doubt if edits else file.locate(judgement.doubt)
+    elif not judgement.violation and (doubt := judgement.doubt or judgement.shortfall):
+        raise doubt if edits else file.locate(doubt)
     return judgement
 
 

@@ -95,7 +95,7 @@ class Stage(ABC, Generic[E]):
             if crash := crashes.crash_of(server, backtrace=backtrace):
                 judgement.violation, judgement.doubt, self._played = crash, None, played
             judgement.files[server.cluster.log.name] = server.log()
-        if judgement.doubt and not judgement.violation:
+        if (judgement.doubt or judgement.shortfall) and not judgement.violation:
             judgement.tap = None
         return judgement
 

@@ -17,7 +17,7 @@ from pgtla.hunting.episode import ALL, Episode, Flaw, Place, Step
 from pgtla.hunting.judgement import Judgement, Kind, Violation
 from pgtla.hunting.sessions import Server
 from pgtla.hunting.stage import Props, Stage, Unjudged
-from pgtla.hunting.subscribed import witness, workers
+from pgtla.hunting.subscribed import statements, witness, workers
 from pgtla.hunting.subscribed.moves import CONNINFO, SUBSCRIBER
 from pgtla.scenarios.outcome import Check
 from pgtla.servers.cluster import Settings
@@ -33,22 +33,6 @@ VICTIMS = {
 
 _FROZEN = ("walwriter", "background writer")
 _DROP_SLOTS = "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots"
-
-_TABLE = re.compile(r"CREATE TABLE ([a-z][a-z0-9_]*) \(id int\)")
-_ANYWHERE = (
-    r"(SELECT|BEGIN|COMMIT|ROLLBACK|SAVEPOINT|LOCK|CHECKPOINT|ALTER SYSTEM|DO .. BEGIN ASSERT)\b.*"
-)
-_ON_PUBLISHER = (
-    r"(INSERT|PREPARE TRANSACTION)\b.*|CREATE PUBLICATION pub( FOR TABLE [\w, ]+)?"
-    r"|ALTER PUBLICATION pub (ADD|SET|DROP) TABLE [\w, ]+"
-)
-_ON_SUBSCRIBER = (
-    rf"TRUNCATE \w+|CREATE SUBSCRIPTION sub CONNECTION {CONNINFO} PUBLICATION pub\b.*"
-    r"|DROP SUBSCRIPTION sub|ALTER SUBSCRIPTION sub (ENABLE|DISABLE|REFRESH .*|SET \(.*)"
-)
-_BEYOND = re.compile(
-    r"SUBSCRIPTION.*(origin|slot_name)|origin_(?!status)|drop_replication_slot|_standby_slots", re.I
-)
 
 
 class Leftovers(NamedTuple):
@@ -199,23 +183,21 @@ class SubscribedStage(Stage[Episode], Generic[W]):
     def _tables(self, episode: Episode) -> list[str]:
         """Raises `Flaw` for what might rightly make the servers differ."""
         publisher, tables = next(iter(self.settings)), []
-        statements = [(place, text, str(place[1])) for place, text in episode.setup_of(publisher)]
+        given = [(place, text, str(place[1])) for place, text in episode.setup_of(publisher)]
         for on in episode.setup.keys() - {ALL, publisher}:
-            raise Flaw(("setup", on), f"The {on} has no setup of its own.")
+            raise Flaw(("setup", on), f"The {on} has no setup of its own.", "Make these steps.")
         for place, text in episode.statements_of_steps():
-            statements.append((place, text, episode.step[int(place[1])].on))
-        for place, text, on in statements:
-            plain = " ".join(text.split()).rstrip(";")
-            own = {publisher: _ON_PUBLISHER, SUBSCRIBER: _ON_SUBSCRIBER}.get(on, _ANYWHERE)
-            if on == ALL and (table := _TABLE.fullmatch(plain)):
-                tables.append(table[1])
-            elif on == ALL:
-                raise Flaw(place, "This is not of the form `CREATE TABLE t (id int)`.")
-            elif _BEYOND.search(plain) or not re.fullmatch(f"{_ANYWHERE}|{own}", plain, re.I):
-                raise Flaw(place, f"This statement on the {on} cannot be judged.")
+            given.append((place, text, episode.step[int(place[1])].on))
+        for place, text, on in given:
+            if on == ALL:
+                tables.append(statements.table_of(place, text))
+            else:
+                statements.require_allowed(place, text, on, publisher)
         for on, settings in episode.settings.items():
-            for name in filter(_BEYOND.search, settings):
-                raise Flaw(("settings", on, name), f"{name} is set by pgtla.", "Leave it out.")
+            for name in settings:
+                if why := statements.beyond(name):
+                    cause = f"This setting cannot be judged: {why}."
+                    raise Flaw(("settings", on, name), cause, "Leave it out.")
         return tables
 
     def _thaw(self) -> None:

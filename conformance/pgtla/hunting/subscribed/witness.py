@@ -26,7 +26,10 @@ ALTER TABLE {0} ENABLE ALWAYS TRIGGER copying,
 _ARRIVALS = "SELECT arrived, copied, xmin::text, id FROM {} ORDER BY arrived, ctid"
 _ROWS = "SELECT id FROM {} ORDER BY ctid"
 _SUBSCRIBED = "SELECT srrelid::regclass::text FROM pg_subscription_rel ORDER BY 1"
-_PUBLISHED = "SELECT prrelid::regclass::text FROM pg_publication_rel"
+_PUBLISHED = """SELECT prrelid::regclass::text FROM pg_publication_rel UNION ALL
+SELECT relname::text FROM pg_class
+WHERE relnamespace = 'public'::regnamespace AND (SELECT bool_or(puballtables) FROM pg_publication)
+"""
 
 
 class Row(NamedTuple):
@@ -90,6 +93,8 @@ class Witness(ABC):
         """After each statement that leaves no transaction open."""
         for table, known in self.committed.items():
             rows = self.rows(table)
+            if None in rows:
+                raise Unjudged(f"{table} has a NULL, and a row must be a number that no other has")
             if len(set(rows)) < len(rows) or not set(known) <= set(rows):
                 raise Unjudged(f"{table} has a row twice on the publisher, or has lost one")
             for row in [each for each in rows if each not in known]:

@@ -14,7 +14,7 @@ from pgtla.systems.failover.hunt.stage import PRIMARY, SINCE, STANDBY, FailoverS
 
 _SERVERS = {
     PRIMARY: ("crash", "restart", "freeze"),
-    STANDBY: ("stop", "start", "sync", "promote"),
+    STANDBY: ("stop", "start", "sync", "make-ready", "promote", "promote-if-ready"),
     SUBSCRIBER: ("restart-apply",),
 }
 _FAULTS = {"crash": "crash", "stop": "lag", "restart-apply": "restart"}

@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from psycopg import errors, sql
 
+from pgtla.errors import PgtlaError
 from pgtla.hunting.episode import Episode, Flaw, Place, Step
 from pgtla.hunting.judgement import Kind, Violation
 from pgtla.hunting.sessions import STILL_WAL, Server
@@ -31,6 +32,14 @@ WHERE query LIKE 'CREATE_REPLICATION_SLOT%' AND wait_event = 'WaitForStandbyConf
 """
 _COPIED_BEYOND = "SELECT FROM pg_subscription_rel WHERE srsublsn > %s::pg_lsn"
 _ROUND_LIMIT = 5  # seconds; no verdict rests on it
+_READYING_ROUNDS = 10
+_COMPLAINT = r"(?:LOG|ERROR):  ((?:could not|cannot) synchronize.*)(?:\n.*DETAIL:  (.*))?"
+_INVALID = """SELECT slot_name, invalidation_reason FROM pg_replication_slots
+WHERE slot_name = ANY (%s) AND invalidation_reason IS NOT NULL"""
+_ADVICE = (
+    'Once the subscription runs, have a step { on = "standby", do = "make-ready" }. '
+    'If the standby may rightly refuse, write do = "promote-if-ready".'
+)
 
 
 class FailoverStage(SubscribedStage[FailoverWitness]):
@@ -47,9 +56,10 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
     }
     flush = "SELECT pg_logical_emit_message(false, '', '', true)"  # it takes no xid
     contract = "failover-contract"
-    kinds: ClassVar[Mapping[str, Kind]] = dict.fromkeys(
-        ("NotYetApplied", "NotPreparedHere"), "repeated"
-    )
+    kinds: ClassVar[Mapping[str, Kind]] = {
+        **dict.fromkeys(("NotYetApplied", "NotPreparedHere"), "repeated"),
+        **dict.fromkeys(("SubscriberNotAhead", "IsCommitted"), "wrong-rows"),
+    }
     leftovers = Leftovers("a prepared transaction", False, "SELECT gid FROM pg_prepared_xacts")
     template = Path(__file__).with_name("failover.pl.jinja")
     promise = "The subscriber must end with the rows of the server that is primary."
@@ -127,15 +137,18 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
     def do(self, fault: str, on: str) -> None:
         if on != STANDBY:
             super().do(fault, on)
-        elif not self._has_standby or (fault == "sync" and not self._standby.cluster.running):
+        elif not self._has_standby or (
+            fault in ("sync", "make-ready") and not self._standby.cluster.running
+        ):
             self.judgement.story.append("   There is no standby running.")
-        elif fault == "sync":
-            self.script.add("sync_slots();")
-            self._sync()
-        elif fault == "promote":
+        elif fault in ("sync", "make-ready"):
+            self._sync() if fault == "sync" else self._make_standby_ready()
+            if self._why_not_ready():
+                self.judgement.story.append("   The standby is not ready yet.")
+        elif fault in ("promote", "promote-if-ready"):
             self.script.quit(PRIMARY)
             self.script.add("fail_over();")
-            self._fail_over()
+            self._fail_over(is_required=fault == "promote")
         else:
             self.script.add(f"{fault}_standby();")
             self._start_standby() if fault == "start" else self._standby.cluster.stop()
@@ -169,6 +182,7 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
 
     def _sync(self) -> None:
         """One round. From version 19 the function goes on until every slot is ready."""
+        self.script.add("sync_slots();")
         standby = self._standby
         if standby.value("SHOW sync_replication_slots") == "on":
             now = self.publisher.value("SELECT now()")
@@ -184,13 +198,42 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
             standby.session(None).execute(f"SET statement_timeout = '{_ROUND_LIMIT}s'")
             with suppress(errors.InternalError_, errors.QueryCanceled):  # the log has it
                 standby.session(None).execute("SELECT pg_sync_replication_slots()")
-        self.judgement.reached.add(f"synced {self._is_ready()}")
+        self.judgement.reached.add(f"synced {not self._why_not_ready()}")
 
-    def _is_ready(self) -> bool:
+    def _make_standby_ready(self) -> None:
+        """A slot is not synced while its catalog_xmin or restart_lsn is behind the standby's.
+
+        They move once the subscriber has confirmed a record of the running transactions.
+        """
+        for _ in range(_READYING_ROUNDS):
+            for on, query in (
+                (SUBSCRIBER, self.flush),
+                (PRIMARY, "SELECT pg_log_standby_snapshot()"),
+            ):
+                self.script.run(Step(on=on, sql=(query,)))
+                self.server(on).rows(query)
+            self.script.add("settle();")
+            self.settle()
+            self._sync()
+            if not self._why_not_ready():
+                return
+
+    def _why_not_ready(self) -> str | None:
         needed = self.subscriber.value(self.needed_slots)
-        return bool(needed) and {*needed} <= {*self._standby.value(self.ready_slots)}
+        if not needed:
+            return "there is no subscription"
+        missing = sorted({*needed} - {*self._standby.value(self.ready_slots)})
+        if not missing:
+            return None
+        for slot, reason in self._standby.rows(_INVALID, missing):
+            return f"its slot {slot} is invalid ({reason})"
+        lack = f"it has no lasting copy of the slot {' or '.join(missing)}"
+        for message, detail in reversed(re.findall(_COMPLAINT, self._standby.log())):
+            if any(f'"{slot}"' in message for slot in missing):
+                return f"{lack}, and logged: {message}. {detail}".rstrip(". ")
+        return f"{lack}, and no round of synchronisation has complained of that"
 
-    def _fail_over(self) -> None:
+    def _fail_over(self, *, is_required: bool) -> None:
         """Lose the primary. Promote the standby, with the WAL that it has, if it is ready."""
         subscriber, standby = self.subscriber, self._standby
         if not subscriber.rows("SELECT FROM pg_subscription"):
@@ -200,7 +243,10 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
         self.witness.look()
         self.publisher.cluster.stop(immediate=True)
         self._start_standby()
-        if self._is_ready():
+        if not (why := self._why_not_ready()):
+            self.judgement.shortfall = None
+            if is_required:
+                self.script.add("die 'the standby was not ready' if $standby;")
             standby.cluster.promote()
             self.publisher = standby
             self.judgement.story.append("   The primary is lost, and the standby is ready.")
@@ -211,7 +257,12 @@ class FailoverStage(SubscribedStage[FailoverWitness]):
             self.witness.failed_over(standby)
             subscriber.rows(f"ALTER SUBSCRIPTION sub CONNECTION {sql.quote(standby.cluster.dsn())}")
         else:
-            self.judgement.story.append("   The standby is not ready, so the primary comes back.")
+            self.judgement.story.append(
+                f"   The primary comes back, for the standby is not ready: {why}."
+            )
+            if is_required:
+                cause = f"No failover happened, for the standby was not ready: {why}."
+                self.judgement.shortfall = PgtlaError(cause, _ADVICE)
             self.judgement.traits.add("crash")
             self.publisher.restart()
         subscriber.rows("ALTER SUBSCRIPTION sub ENABLE")
