@@ -54,3 +54,10 @@ def test_a_command_that_meets_the_sync_gives_wrong_rows(play, name, options):
     outcome = play(name, **options)
     assert [each.name for each in outcome.checks if not each.passed] == ["same rows"]
     assert outcome.control.verdict == "accepted"
+
+
+@soak
+def test_a_dead_workers_drop_leaves_the_table_stuck(play):
+    outcome = play("tablesync-orphaned-drop")
+    assert [each.name for each in outcome.checks if not each.passed] == ["Progress"]
+    assert outcome.control.verdict == "accepted"

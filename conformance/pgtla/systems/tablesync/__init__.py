@@ -1,5 +1,5 @@
 """Table synchronisation on unmodified servers.
 
-`hunt` draws, plays and judges episodes. `schedules` and `ddl` have the findings, and `mended`
-past bugs.
+`hunt` draws, plays and judges episodes. `schedules`, `ddl` and `orphan` have the findings, and
+`mended` past bugs.
 """

@@ -1,5 +1,6 @@
 """Table synchronisation, as something to hunt."""
 
+import re
 from collections.abc import Sequence
 from random import Random
 
@@ -22,6 +23,27 @@ _FAULTS = {
     },
 }
 _STATEMENTS = {"restart": r"DISABLE$", "removal": r"DROP (TABLE|SUBSCRIPTION)"}
+_ENDS_SYNC = ("end-sync", "restart", "crash")
+
+
+def _exits_in_a_transaction(episode: Episode) -> int:
+    """The most times that sync workers are ended while one publisher's transaction stays open.
+
+    A new slot waits for it, and meanwhile no walsender notices that its worker has gone.
+    """
+    exits: dict[str | None, int] = {}  # by session
+    most = 0
+    for step in episode.step:
+        if step.on == PUBLISHER:
+            for statement in step.sql:
+                if re.match(r"\s*BEGIN", statement, re.I):
+                    exits[step.session] = 0
+                elif re.match(r"\s*(COMMIT|ROLLBACK)", statement, re.I):
+                    exits.pop(step.session, None)
+        elif step.do in _ENDS_SYNC or "restart" in matching(_STATEMENTS, step.sql):
+            exits = {session: count + 1 for session, count in exits.items()}
+            most = max([most, *exits.values()])
+    return most
 
 
 class TableSyncGame(Game[Episode]):
@@ -45,7 +67,10 @@ class TableSyncGame(Game[Episode]):
 
     def traits(self, episode: Episode) -> frozenset[str]:
         faults = (_FAULTS[step.on][step.do] for step in episode.step if step.do)
-        return frozenset(matching(_STATEMENTS, episode.statements()).union(*faults))
+        traits = matching(_STATEMENTS, episode.statements()).union(*faults)
+        if _exits_in_a_transaction(episode) >= 2:
+            traits.add("two-exits-in-a-transaction")
+        return frozenset(traits)
 
     def stage(self, props: Props) -> TableSyncStage:
         return TableSyncStage(props)
