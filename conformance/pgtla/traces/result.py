@@ -121,7 +121,8 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.verdict == "unknown":
             return f"no verdict{at}"
         judge = f"{self.spec}, design {self.design}" if self.design else self.spec
-        judge += f" with {self.settings}" if self.settings else ""
+        if self.settings:
+            judge = f"{judge} with {self.settings}"
         if self.verdict == "rejected":
             return f"rejected{at} ({judge})"
         size = _counted(self.events, "event")
