@@ -15,13 +15,15 @@ from tests.hunting.shipped import PATHS, UNFORCED, UNPACKAGED, shipped, without_
 VERSIONS = {
     "apply-caught-error": "17.4",
     "apply-failed-commit": "16.4",
+    "apply-failed-streamed-commit": "18.1",
     "apply-disable-on-error": "15.18",
     "decoding-lost-row": "17.4",
     "decoding-leaked-row": "17.4",
     "failover-two-phase-at": "17.10",
 }
+SLOW = ("tablesync", "failover", "apply-failed-streamed-commit")  # the last needs one more release
 SHOWN = [
-    pytest.param(name, marks=[pytest.mark.soak] * name.startswith(("tablesync", "failover")))
+    pytest.param(name, marks=[pytest.mark.soak] * name.startswith(SLOW))
     for name in PATHS
     if name not in {*UNPACKAGED, *UNFORCED, "failover-early-persist"}  # which came in 19
 ]
@@ -48,7 +50,7 @@ def test_a_bug_that_was_fixed_has_no_label_if_it_returns():
     assert label("apply", frozenset({"deferred"}), lost, "16.4") == "apply-failed-commit"
     assert label("apply", frozenset({"deferred"}), lost, "16.14") is None
     in_worker = frozenset({"deferred", "parallel", "large"})
-    assert label("apply", in_worker, lost, "17.7") == "apply-failed-commit"
+    assert label("apply", in_worker, lost, "17.7") == "apply-failed-streamed-commit"
     assert label("apply", in_worker, lost, "17.10") is None
 
 

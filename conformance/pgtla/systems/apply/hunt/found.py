@@ -46,6 +46,12 @@ def failed_commit(run: Run) -> None:
     act(run, "apply", "apply-failed-commit")
 
 
+@scenario("apply-failed-streamed-commit")
+def failed_streamed_commit(run: Run) -> None:
+    """A deferred trigger fails in a parallel worker, and the abort moves the origin."""
+    act(run, "apply", "apply-failed-streamed-commit")
+
+
 @scenario("apply-caught-error")
 def caught_error(run: Run) -> None:
     """A trigger catches an error, after which commits no longer move the origin."""
