@@ -17,7 +17,7 @@ CONSTANTS
 
 ASSUME LateKeepalive \in BOOLEAN
 ASSUME Faults \subseteq {"apply-exit", "apply-exit-in-wait", "sync-exit", "crash", "publisher-crash",
-                        "rewrite", "failed-drop"}
+                        "rewrite", "failed-drop", "orphaned-drop"}
 
 (* The bounds. *)
 CONSTANTS
@@ -63,6 +63,7 @@ MCFault ==
     \/ MayStrike("publisher-crash") /\ PublisherCrash
     \/ MayStrike("rewrite") /\ \E t \in Table : CopyRewritten(t)
     \/ MayStrike("failed-drop") /\ FailDrop
+    \/ MayStrike("orphaned-drop") /\ \E t \in Table : OrphanDrop(t)
 
 (***************************************************************************)
 (* Two economies, which hide nothing.  A slot's position is read only by a *)

@@ -29,6 +29,10 @@ FaultDid ==
            Did("subscriber", "FailDrop",
                "runs DROP SUBSCRIPTION, which stops the workers"
                \o When(db' # db, ", erases the origins' positions,") \o " and fails to connect")
+      [] MayStrike("orphaned-drop") /\ \E t \in Table : OrphanDrop(t) ->
+           Did("publisher", "OrphanDrop",
+               "drops the sync slot of " \o TableName(CHOOSE t \in Table : OrphanDrop(t))
+               \o ", for an earlier sync worker that exited while it waited to drop one of that name")
       [] OTHER ->
            Did("publisher", "PublisherCrash",
                "crashes" \o When(confirmed' # confirmed, ", and the subscription's slot is back at " \o Lsn(confirmed')))
@@ -55,7 +59,7 @@ Panels ==
     IN  << <<"Publisher", << <<"WAL", Each(wal, Record)>> >> >> >> \o SyncPanels
 
 IsFault(step) == step.action \in {"ApplyExit", "ApplyExitInWait", "SyncExit", "Crash", "PublisherCrash",
-                                  "CopyRewritten", "FailDrop"}
+                                  "CopyRewritten", "FailDrop", "OrphanDrop"}
 
 DefinitionOf(action) == IF action = "Skip" THEN "Receive" ELSE action
 =============================================================================

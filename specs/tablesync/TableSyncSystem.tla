@@ -10,9 +10,10 @@
 (*   TableSyncRefresh   adding and removing a table                        *)
 (*   TableSync          the faults, fairness, and the guarantees           *)
 (*   TableSyncDdl       a rewrite of the table, and a DROP that fails      *)
+(*   TableSyncOrphan    a dead sync worker's drop of its slot              *)
 (*                                                                         *)
-(* All but the first and last are in specs/common, since other systems     *)
-(* build on them.  MCTableSync bounds this module for TLC.                 *)
+(* Other systems build on TableSync and its parts, which are therefore in  *)
+(* specs/common.  MCTableSync bounds this module for TLC.                  *)
 (*                                                                         *)
 (* Left out:                                                               *)
 (*   - A worker applies a transaction in one step.  A real one looks at    *)
@@ -21,19 +22,22 @@
 (*   - Apply looks at its list when it likes, and at its tables in any     *)
 (*     order.  A real one looks after each commit, and when it is idle.    *)
 (*   - Streamed and prepared transactions, parallel apply, and sequences.  *)
-(*   - A REFRESH that fails half way, a DROP SUBSCRIPTION that fails once  *)
-(*     it has connected, and copy_data = false.                            *)
-(*   - A walsender that outlives its sync worker, and then creates a slot  *)
-(*     or drops one.  Real servers fail so: tablesync-orphaned-drop.       *)
+(*   - A REFRESH that fails half way, a DROP SUBSCRIPTION that is rolled   *)
+(*     back or fails once it has connected, and copy_data = false.         *)
+(*   - Partitions that are copied through their root.                      *)
+(*   - A walsender that outlives its sync worker and then creates a slot,  *)
+(*     or that cannot tell that the worker has gone.                       *)
 (*   - A sync slot that falls back when the publisher crashes.             *)
 (*   - The wait for open transactions while a slot is created, and the     *)
 (*     locks that apply holds while it waits for an origin to be free.     *)
 (***************************************************************************)
-EXTENDS TableSyncDdl
+EXTENDS TableSyncDdl, TableSyncOrphan
 
 Init == TableSyncInit
 
-Fault == ApplyExit \/ ApplyExitInWait \/ Crash \/ PublisherCrash \/ DdlFault \/ \E t \in Table : SyncExit(t)
+Fault ==
+    \/ ApplyExit \/ ApplyExitInWait \/ Crash \/ PublisherCrash \/ DdlFault
+    \/ \E t \in Table : SyncExit(t) \/ OrphanDrop(t)
 
 Next ==
     \/ \E xid \in Xid, tables \in SUBSET Table : Publish(xid, tables)
@@ -80,7 +84,7 @@ HandOverIsExact ==
         /\ MissingFrom(t) = {}
 
 (* TLC checks this within the bounds of its models; there is no proof. *)
-THEOREM ASSUME SafeTableSync, SafeDdl, InitialTables \subseteq Table, NoXid \notin Xid
+THEOREM ASSUME SafeTableSync, SafeDdl, DropNeedsClient, InitialTables \subseteq Table, NoXid \notin Xid
         PROVE  Spec => /\ Refinement /\ []DoneIsSettled
                        /\ []NoLostTransaction /\ []NoDuplicateApply /\ []CommitOrder
                        /\ []NothingLeftBehind /\ []NoDeadlock
